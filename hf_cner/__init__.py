@@ -1,0 +1,1 @@
+"""Clinical entities from Chinese medical notes."""

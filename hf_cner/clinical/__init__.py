@@ -1,0 +1,1 @@
+"""From tags to findings: assertion, body site and user dictionaries."""

@@ -1,0 +1,1 @@
+"""Notes, their file formats and the datasets loader."""

@@ -1,0 +1,32 @@
+"""The types that every reader gives and every writer takes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A span of a note, in code points, with an exclusive end."""
+
+    start: int
+    end: int
+    label: str
+    score: float | None = None
+
+
+@dataclass(slots=True)
+class Note:
+    id: str
+    text: str
+    entities: list[Entity] = field(default_factory=list)
+    source: str = ""  # "file:line", for messages
+    group: str | None = None  # notes of one group (a patient) stay on one side of a split
+    columns: dict[str, Any] = field(default_factory=dict)  # carried through to the output
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    """An input row that cannot be tagged. `reason` never quotes the row."""
+
+    source: str
+    reason: str

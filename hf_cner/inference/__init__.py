@@ -1,0 +1,1 @@
+"""Tagging: one note, a file or a cluster."""

@@ -1,0 +1,82 @@
+"""Dictionary matching over folded code points: a trie whose edges lie in one open-addressed table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from .text import TextBatch
+
+Matches = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, exclusive ends, indices into the terms
+
+
+class Matcher:
+    """Finds terms whatever their width and case. Of terms that fold to the same string, the last one counts."""
+
+    def __init__(self, terms: Sequence[str]) -> None:
+        batch = TextBatch(terms)
+        self._edges = _build(batch.codes, batch.offsets, 1 << (2 * len(batch.codes) + 1).bit_length())
+
+    def find_all(self, codes: np.ndarray, offsets: np.ndarray) -> Matches:
+        """Every match that crosses none of `offsets`, ordered by start and then by end."""
+        return _find_all(self._edges, codes, offsets)
+
+    def find_longest(self, codes: np.ndarray, offsets: np.ndarray) -> Matches:
+        """Matches that do not overlap: from the left, the longest at each start."""
+        starts, ends, terms = self.find_all(codes, offsets)
+        kept = leftmost_longest(starts, ends)
+        return starts[kept], ends[kept], terms[kept]
+
+
+@njit(cache=True, inline="always")
+def _slot(edges: np.ndarray, key: int) -> int:
+    mask = len(edges) - 1
+    slot = (key * 0x2545F4914F6CDD1D >> 32) & mask
+    while edges[slot, 0] != key and edges[slot, 0] != -1:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@njit(cache=True)
+def _build(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
+    # A row is (parent and character, the term that ends here). A node is named by its row, from 1.
+    edges = np.full((size, 2), -1, np.int64)
+    for term in range(len(offsets) - 1):
+        node = 0
+        for position in range(offsets[term], offsets[term + 1]):
+            key = node << 21 | np.int64(codes[position])
+            node = _slot(edges, key) + 1
+            edges[node - 1, 0] = key
+        if node:
+            edges[node - 1, 1] = term
+    return edges
+
+
+@njit(cache=True)
+def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> Matches:
+    starts, ends, terms = [], [], []
+    for text in range(len(offsets) - 1):
+        for start in range(offsets[text], offsets[text + 1]):
+            node = 0
+            for position in range(start, offsets[text + 1]):
+                slot = _slot(edges, node << 21 | np.int64(codes[position]))
+                if edges[slot, 0] == -1:
+                    break
+                if edges[slot, 1] >= 0:
+                    starts.append(start)
+                    ends.append(position + 1)
+                    terms.append(edges[slot, 1])
+                node = slot + 1
+    return np.array(starts), np.array(ends), np.array(terms)
+
+
+@njit(cache=True)
+def leftmost_longest(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """A mask over matches that are ordered by start and then by end."""
+    kept = np.zeros(len(starts), np.bool_)
+    covered = 0
+    for match in range(len(starts)):
+        if starts[match] >= covered and (match + 1 == len(starts) or starts[match + 1] != starts[match]):
+            kept[match] = True
+            covered = ends[match]
+    return kept

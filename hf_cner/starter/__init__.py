@@ -1,0 +1,1 @@
+"""The built-in model, its term lists and its note generator."""
