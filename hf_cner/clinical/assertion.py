@@ -49,18 +49,23 @@ def find_cues(tokens: Tokens) -> np.ndarray:
             _claim_sentence(tokens, cue, decided_by)
     for cue in cues:
         role = tokens.roles[cue]
-        closes_clause = tokens.roles[cue + 1] & (STOP | OPENING | CLOSING) and not tokens.gaps[cue + 1]
-        if role & TRAILING and (closes_clause or not role & _AHEAD):
-            _claim_phrase_before(tokens, cue, decided_by, True)
-        elif role & (SUBJECT | TRAILING):
-            _claim_phrase_before(tokens, cue, decided_by, False)
-        # A word that can also look ahead looks back only when nothing follows it: 发热：无。
-        if (role & BACKWARD and not role & _AHEAD) or (role & (BACKWARD | SUBJECT) and closes_clause):
+        is_last = not _looks_ahead(tokens, cue)
+        if role & (SUBJECT | TRAILING):
+            _claim_phrase_before(tokens, cue, decided_by, is_last and role & TRAILING != 0)
+        if is_last and role & (BACKWARD | SUBJECT):
             _claim_list_before(tokens, cue, decided_by)
     for cue in cues:
-        if tokens.roles[cue] & (FORWARD | LIST):
+        if tokens.roles[cue] & (FORWARD | LIST) and _looks_ahead(tokens, cue):
             _claim_ahead(tokens, cue, decided_by)
     return decided_by
+
+
+@njit(cache=True)
+def _looks_ahead(tokens: Tokens, cue: int) -> bool:
+    """A word that can look either way looks back when it closes its phrase: 发热：无。or 肺癌可能（…）."""
+    role = tokens.roles[cue]
+    closers = STOP | CLOSING | (OPENING if role & TRAILING else 0)
+    return role & _AHEAD != 0 and (tokens.gaps[cue + 1] > 0 or not tokens.roles[cue + 1] & closers)
 
 
 @njit(cache=True)

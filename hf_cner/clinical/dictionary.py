@@ -61,7 +61,6 @@ def _checked(entry: object, name: str | Path, number: int) -> tuple[str, str]:
         case (str(term), str(label)) if term.strip() and label.strip():
             return term.strip(), label.strip()
         case (str(term), str() | None) | str(term) if term.strip():
-            raise CnerError(
-                f"{name}: term {number} has no label; tagging needs term<TAB>label, or term<TAB>{BLOCK_LABEL} to block it"
-            )
+            advice = f"tagging needs term<TAB>label, or term<TAB>{BLOCK_LABEL} to block it"
+            raise CnerError(f"{name}: term {number} has no label; {advice}")
     raise CnerError(f"{name}: entry {number} is not a term with a label")

@@ -59,7 +59,7 @@ def _choose_words(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The matches that count, and the roles that each entity takes from its first word (食欲差, 放射痛).
 
-    A word that overlaps an entity is part of its name (无力, 不适). An ignored word hides those inside it, wherever it is.
+    A word that overlaps an entity is part of its name (无力, 不适). An ignored word hides the words inside it.
     """
     inherited = np.zeros(len(entity_starts), np.int64)
     usable = np.ones(len(starts), np.bool_)
