@@ -12,6 +12,9 @@ class Entity:
     end: int
     label: str
     score: float | None = None
+    # Further keys of a JSON entity, such as its assertion. They are written back, and do not tell entities apart.
+    attributes: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+    source: str = field(default="", compare=False, repr=False)  # "file:line", where it has a line of its own
 
 
 @dataclass(slots=True)
@@ -30,3 +33,6 @@ class BadRow:
 
     source: str
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.reason}"

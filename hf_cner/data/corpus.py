@@ -1,0 +1,112 @@
+"""Labelled notes from any source, or one clear error."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ..model.errors import CnerError
+from .files import StrPath, existing
+from .formats.ccks import looks_like_submission, read_submission
+from .formats.drafts import settle
+from .layout import SPLITS
+from .notes import BadRow, Entity, Note
+from .sources import Source, open_splits
+from .tally import Tally
+from .values import as_text
+
+
+def read_splits(
+    source: Source, splits: Sequence[str] = SPLITS, *, group_column: str | None = None
+) -> dict[str, list[Note]]:
+    """Read the named splits of a path, a Hub id, a dataset or a list of notes. No other split is opened.
+
+    A source without splits is "train", and "dev" is "validation". A split without notes is left out.
+    """
+    with Tally() as tally:
+        readers = open_splits(source, tally)
+        found = {split: notes for split in splits if (notes := _strictly(readers.get(split, ())))}
+    if not found and set(readers) <= set(splits):
+        raise _no_notes(source)
+    if group_column is not None:
+        found = {split: _grouped(notes, group_column) for split, notes in found.items()}
+    return found
+
+
+def read_evaluation_notes(source: Source) -> list[Note]:
+    """The test split if there is one, or else the validation split, or else every note."""
+    with Tally() as tally:
+        readers = open_splits(source, tally)
+        for split in reversed(SPLITS):
+            if notes := _strictly(readers.get(split, ())):
+                return notes
+    raise _no_notes(source)
+
+
+def read_predictions(path: StrPath, gold: list[Note]) -> list[list[Entity]]:
+    """The predicted entities of each gold note, from any labelled format or from a CCKS submission.
+
+    Notes are paired by id. Those that are left, as in a format without ids, are paired by their text.
+    """
+    path = existing(path)
+    with Tally() as tally:
+        if path.is_file() and looks_like_submission(path):
+            predicted = _strictly(settle(read_submission(path, gold), tally))
+        else:
+            predicted = read_evaluation_notes(path)
+        paired, unpaired = _pair(predicted, gold)
+        texts = {note.id: note.text for index, note in enumerate(gold) if index not in paired}
+        done = {(gold[index].id, gold[index].text) for index in paired}
+        for note in unpaired:
+            if note.id in texts:
+                raise CnerError(f"{note.source}: the text differs from that of the gold note with the same id")
+            if (note.id, note.text) in done:
+                raise CnerError(f"{note.source}: a second prediction for the same note")
+            tally.add("predictions for notes that are not in the gold data, ignored", note.source)
+        if not paired:
+            raise CnerError(f"{path}: none of its notes is among the gold notes")
+        for index, note in enumerate(gold):
+            if index not in paired:
+                tally.add("gold notes without a prediction, scored as if nothing was found", note.source)
+    return [paired[index].entities if index in paired else [] for index in range(len(gold))]
+
+
+def _pair(predicted: list[Note], gold: list[Note]) -> tuple[dict[int, Note], list[Note]]:
+    paired: dict[int, Note] = {}
+    for by_id in (True, False):
+        # Blanks at the end of a note move no offset, and tools trim them.
+        waiting: dict[tuple[str, str], list[int]] = {}
+        for index in reversed(range(len(gold))):
+            if index not in paired:
+                waiting.setdefault((gold[index].id if by_id else "", gold[index].text.rstrip()), []).append(index)
+        left = []
+        for note in predicted:
+            if indices := waiting.get((note.id if by_id else "", note.text.rstrip())):
+                paired[indices.pop()] = note
+            else:
+                left.append(note)
+        predicted = left
+    return paired, predicted
+
+
+def _strictly(items: Iterable[Note | BadRow]) -> list[Note]:
+    items = list(items)
+    if bad := [item for item in items if isinstance(item, BadRow)]:
+        more = f" (and {len(bad) - 1:,} more; `hf-cner check` lists them all)" if len(bad) > 1 else ""
+        raise CnerError(f"{bad[0]}{more}")
+    return [item for item in items if isinstance(item, Note)]
+
+
+def _no_notes(source: Source) -> CnerError:
+    return CnerError(f"{source if isinstance(source, str | os.PathLike) else 'the data'}: no labelled notes found")
+
+
+def _grouped(notes: list[Note], column: str) -> list[Note]:
+    rows = [{"id": note.id, "group": note.group, **note.columns} for note in notes]
+    groups = [as_text(row.get(column)) or None for row in rows]
+    if not any(groups):
+        raise CnerError(f'{notes[0].source}: the notes have no column "{column}" to group them by')
+    with Tally() as tally:
+        for note, group in zip(notes, groups, strict=True):
+            if group is None:
+                tally.add(f'notes without a value for "{column}", each a group of its own', note.source)
+    return [replace(note, group=group) for note, group in zip(notes, groups, strict=True)]

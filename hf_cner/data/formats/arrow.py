@@ -1,0 +1,67 @@
+"""Rows of `datasets` datasets: in memory, in Parquet files, saved to disk, or on the Hub."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...model.errors import CnerError
+from ..json_rows import Row
+
+
+def dataset_rows(dataset: Any, name: str) -> Iterator[Row]:
+    """Plain rows, with class numbers replaced by their names."""
+    try:
+        for number, row in enumerate(dataset.with_format(None), 1):
+            yield f"{name}:{number}", _named(row, dataset.features)
+    except Exception as error:
+        raise _unreadable(name, error) from None
+
+
+def _named(value: Any, feature: Any) -> Any:
+    if isinstance(value, dict) and isinstance(feature, dict):
+        return {key: _named(item, feature.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and hasattr(feature, "feature"):
+        return [_named(item, feature.feature) for item in value]
+    if isinstance(value, int) and hasattr(feature, "names"):
+        return feature.names[value] if 0 <= value < len(feature.names) else None
+    return value
+
+
+def _unreadable(name: object, error: Exception) -> CnerError:
+    # The libraries raise errors of many classes, and their messages may quote a row.
+    return CnerError(f"{name}: cannot be read as a dataset ({type(error).__name__})")
+
+
+def open_parquet(path: Path) -> Any:
+    import pyarrow.parquet
+    from datasets import Dataset
+
+    try:
+        return Dataset(pyarrow.parquet.ParquetFile(path).read(), fingerprint="unused")
+    except Exception as error:
+        raise _unreadable(path, error) from None
+
+
+def is_saved_dataset(folder: Path) -> bool:
+    return (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file()
+
+
+def open_saved_dataset(folder: Path) -> Any:
+    from datasets import Dataset
+
+    try:
+        return Dataset.load_from_disk(str(folder), keep_in_memory=True)
+    except Exception as error:
+        raise _unreadable(folder, error) from None
+
+
+def open_hub_dataset(repo_id: str) -> Any:
+    import datasets
+
+    try:
+        return datasets.load_dataset(repo_id)
+    except Exception as error:
+        raise CnerError(
+            f"{repo_id}: no such file or folder, and no Hub dataset of that name could be opened "
+            f"({type(error).__name__})"
+        ) from None

@@ -1,0 +1,33 @@
+"""Counting aloud whatever is skipped or changed."""
+
+import logging
+from collections import Counter, defaultdict
+
+logger = logging.getLogger(__name__)
+
+PLACES_SHOWN = 10
+
+
+class Tally:
+    """Gathers events by kind. On leaving the `with` block it warns once per kind, with the count and first places."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._places: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, what: str, place: object, count: int = 1) -> None:
+        self._counts[what] += count
+        places = self._places[what]
+        if len(places) <= PLACES_SHOWN and str(place) not in places:
+            places.append(str(place))
+
+    def __enter__(self) -> "Tally":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is not None:
+            return
+        for what, count in self._counts.items():
+            places = self._places[what]
+            more = ", ..." if len(places) > PLACES_SHOWN else ""
+            logger.warning("%s: %s (%s%s)", what, f"{count:,}", ", ".join(places[:PLACES_SHOWN]), more)
