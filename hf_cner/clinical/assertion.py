@@ -42,7 +42,7 @@ def find_cues(tokens: Tokens) -> np.ndarray:
     Each walk stops at the next cue of its own kind, so the time is linear.
     """
     decided_by = np.full(len(tokens.roles), NO_CUE)
-    cues = [cue for cue in np.flatnonzero(tokens.roles & ASSERTS) if not _is_cancelled(tokens, cue)]
+    cues = [cue for cue, role in enumerate(tokens.roles) if role & ASSERTS and not _is_cancelled(tokens, cue)]
     # From the weakest claim to the strongest, which overwrites it.
     for cue in cues:
         if tokens.roles[cue] & SENTENCE:

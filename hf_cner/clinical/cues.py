@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.files import read_text
+from ..data.files import existing, read_text
 from ..model.errors import CnerError
 from ..model.matcher import Matcher
 from ..model.text import fold
@@ -27,6 +27,7 @@ IN_LIST = JOINER | FILLER
 STOP = SENTENCE_END | CLAUSE_END
 ENDS_ANY = sum(ENDS << assertion for assertion in range(len(ASSERTIONS)))
 
+_BUILT_IN = Path(__file__).with_name("cues.toml")
 _REACHES = {
     "forward": FORWARD,
     "list": LIST,
@@ -57,17 +58,17 @@ class Cues:
     """Word `i` of `matcher` has `roles[i]` and asserts `assertions[i]`. A user's word replaces the built-in one."""
 
     def __init__(self, path: str | Path | None = None) -> None:
-        words = _read(Path(__file__).with_name("cues.toml"))
+        words = _parse(_BUILT_IN.read_text(encoding="utf-8"), _BUILT_IN)
         if path is not None:
-            words |= _read(Path(path))
+            words |= _parse(read_text(existing(path)), path)
         self.matcher = Matcher(list(words))
         self.roles, self.assertions = np.array(list(words.values()), np.int64).T.copy()
 
 
-def _read(path: Path) -> dict[str, tuple[int, int]]:
+def _parse(text: str, path: str | Path) -> dict[str, tuple[int, int]]:
     """Each folded word with its roles and its assertion."""
     try:
-        sections = tomllib.loads(read_text(path))
+        sections = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise CnerError(f"{path}: not a TOML file of cues: {error}") from None
     roles: dict[str, int] = defaultdict(int)

@@ -75,7 +75,8 @@ def _decide(tokens: Tokens, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     entities = np.flatnonzero(tokens.roles & ENTITY)
     numbers = np.zeros(len(tokens.roles), np.int64)
     numbers[entities] = np.arange(len(entities))
-    asserted, sited = [], []
+    asserted: list[int] = []
+    sited: list[int] = []
     for token in entities:
         cue = decided_by[token]
         if cue != NO_CUE:
