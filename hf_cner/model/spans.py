@@ -1,8 +1,12 @@
 """Entities as columns, so that no step between the network and the caller loops over them in Python."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from .text import TextBatch
 
 
 class Spans(NamedTuple):
@@ -25,3 +29,21 @@ NO_SPANS = Spans(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.in
 
 def join_spans(parts: list[Spans]) -> Spans:
     return Spans(*map(np.concatenate, zip(NO_SPANS, *parts, strict=True)))
+
+
+def to_entities(batch: TextBatch, spans: Spans, labels: Sequence[str]) -> list[list[dict[str, Any]]]:
+    """One list for each text, in the form that the stock pipeline gives."""
+    bounds = np.searchsorted(spans.starts, batch.offsets)
+    shifts = np.repeat(batch.offsets[:-1], np.diff(bounds))
+    text = batch.joined
+    entities = [
+        {
+            "entity_group": labels[label],
+            "score": score,
+            "word": text[start:end],
+            "start": start - shift,
+            "end": end - shift,
+        }
+        for start, end, label, score, shift in zip(*(column.tolist() for column in (*spans, shifts)), strict=True)
+    ]
+    return [entities[first:last] for first, last in pairwise(bounds.tolist())]
