@@ -26,7 +26,7 @@ def read_splits(
         readers = open_splits(source, tally)
         found = {split: notes for split in splits if (notes := _strictly(readers.get(split, ())))}
     if not found and set(readers) <= set(splits):
-        raise _no_notes(source)
+        raise no_notes(source)
     if group_column is not None:
         found = {split: _grouped(notes, group_column) for split, notes in found.items()}
     return found
@@ -39,7 +39,7 @@ def read_evaluation_notes(source: Source) -> list[Note]:
         for split in reversed(SPLITS):
             if notes := _strictly(readers.get(split, ())):
                 return notes
-    raise _no_notes(source)
+    raise no_notes(source)
 
 
 def read_predictions(path: StrPath, gold: list[Note]) -> list[list[Entity]]:
@@ -96,7 +96,7 @@ def _strictly(items: Iterable[Note | BadRow]) -> list[Note]:
     return [item for item in items if isinstance(item, Note)]
 
 
-def _no_notes(source: Source) -> CnerError:
+def no_notes(source: Source) -> CnerError:
     return CnerError(f"{source if isinstance(source, str | os.PathLike) else 'the data'}: no labelled notes found")
 
 

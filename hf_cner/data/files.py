@@ -43,6 +43,17 @@ def reporting(path: StrPath) -> Iterator[None]:
         raise CnerError(f"{path}: {error.strerror or 'cannot be accessed'}") from None
 
 
+@contextmanager
+def library_errors(source: object, kind: str) -> Iterator[None]:
+    """Libraries raise errors of many classes for a damaged file, and their messages may quote a row."""
+    try:
+        yield
+    except CnerError:
+        raise
+    except Exception as error:
+        raise CnerError(f"{source}: cannot be read as {kind} ({type(error).__name__})") from None
+
+
 def existing(path: StrPath) -> Path:
     with reporting(path):
         if not os.fspath(path):

@@ -21,6 +21,5 @@ def flat_entities(note: Note, tally: Tally) -> list[Entity]:
             taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
             kept.append(entity)
         else:
-            place = entity.source or note.source or f"note {note.id}"
-            tally.add("overlapping spans left out in favour of a longer or earlier one", place)
+            tally.add("overlapping spans left out in favour of a longer or earlier one", note.place(entity))
     return sorted(kept, key=lambda entity: entity.start)

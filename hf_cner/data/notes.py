@@ -26,6 +26,10 @@ class Note:
     group: str | None = None  # notes of one group (a patient) stay on one side of a split
     columns: dict[str, Any] = field(default_factory=dict)  # carried through to the output
 
+    def place(self, entity: Entity | None = None) -> str:
+        """Where the note, or one of its entities, came from."""
+        return (entity and entity.source) or self.source or f"note {self.id}"
+
 
 @dataclass(frozen=True, slots=True)
 class BadRow:
@@ -33,6 +37,10 @@ class BadRow:
 
     source: str
     reason: str
+
+    @classmethod
+    def for_file(cls, path: object, error: Exception) -> "BadRow":
+        return cls(str(path), str(error).removeprefix(f"{path}: "))
 
     def __str__(self) -> str:
         return f"{self.source}: {self.reason}"

@@ -142,8 +142,7 @@ def _read_files(files: list[Path], folder: Path, tally: Tally, alone: bool = Fal
             else:
                 tally.add("files that are not labelled notes, skipped", file)
         except CnerError as error:
-            place, _, reason = str(error).rpartition(": ")
-            yield BadRow(place or str(file), reason)
+            yield BadRow.for_file(file, error)
 
 
 def _read_by_content(path: Path, tally: Tally, alone: bool) -> Iterable[Draft | BadRow] | None:

@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ...model.errors import CnerError
+from ..files import library_errors
 from ..json_rows import Row
 
 
 def dataset_rows(dataset: Any, name: str) -> Iterator[Row]:
     """Plain rows, with class numbers replaced by their names."""
-    try:
+    with library_errors(name, "a dataset"):
         for number, row in enumerate(dataset.with_format(None), 1):
             yield f"{name}:{number}", _named(row, dataset.features)
-    except Exception as error:
-        raise _unreadable(name, error) from None
 
 
 def _named(value: Any, feature: Any) -> Any:
@@ -27,19 +26,12 @@ def _named(value: Any, feature: Any) -> Any:
     return value
 
 
-def _unreadable(name: object, error: Exception) -> CnerError:
-    # The libraries raise errors of many classes, and their messages may quote a row.
-    return CnerError(f"{name}: cannot be read as a dataset ({type(error).__name__})")
-
-
 def open_parquet(path: Path) -> Any:
     import pyarrow.parquet
     from datasets import Dataset
 
-    try:
+    with library_errors(path, "a dataset"):
         return Dataset(pyarrow.parquet.ParquetFile(path).read(), fingerprint="unused")
-    except Exception as error:
-        raise _unreadable(path, error) from None
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -49,10 +41,8 @@ def is_saved_dataset(folder: Path) -> bool:
 def open_saved_dataset(folder: Path) -> Any:
     from datasets import Dataset
 
-    try:
+    with library_errors(folder, "a dataset"):
         return Dataset.load_from_disk(str(folder), keep_in_memory=True)
-    except Exception as error:
-        raise _unreadable(folder, error) from None
 
 
 def open_hub_dataset(repo_id: str) -> Any:

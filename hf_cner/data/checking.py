@@ -1,0 +1,111 @@
+"""What is wrong with labelled notes, found before any training."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from .corpus import no_notes
+from .formats.drafts import BadSpan
+from .layout import SPLITS
+from .notes import BadRow, Entity, Note
+from .sources import Source, open_splits
+from .tally import Tally
+
+
+@dataclass(frozen=True)
+class Problem:
+    source: str  # "file:line"
+    reason: str  # holds no note text
+
+
+@dataclass(frozen=True)
+class Inconsistency:
+    """One mention with several labels. `sources` has the places of each label, the commonest label first."""
+
+    mention: str
+    sources: dict[str, list[str]]
+
+
+@dataclass
+class CheckReport:
+    """Plain fields, which `dataclasses.asdict` makes ready for JSON."""
+
+    notes: dict[str, int] = field(default_factory=dict)  # split: count
+    labels: dict[str, dict[str, int]] = field(default_factory=dict)  # split: label: count, the commonest first
+    bad_rows: list[Problem] = field(default_factory=list)
+    bad_offsets: list[Problem] = field(default_factory=list)
+    overlaps: list[Problem] = field(default_factory=list)
+    inconsistent: list[Inconsistency] = field(default_factory=list)  # the commonest mention first
+    repeated_across_splits: list[Problem] = field(default_factory=list)
+    repeated_within_split: list[Problem] = field(default_factory=list)
+
+    @property
+    def readable(self) -> bool:
+        """Whether training and scoring would accept the data. The other findings do not stop them."""
+        return not self.bad_rows and not self.bad_offsets
+
+
+def check(source: Source) -> CheckReport:
+    """Read every split to its end, going on past bad rows and spans."""
+    report = CheckReport()
+    splits: dict[str, list[Note]] = {}
+    with Tally() as tally:
+        readers = open_splits(source, tally)
+        for split in SPLITS:
+            for item in readers.get(split, ()):
+                if isinstance(item, BadRow):
+                    problems = report.bad_offsets if isinstance(item, BadSpan) else report.bad_rows
+                    problems.append(Problem(item.source, item.reason))
+                else:
+                    splits.setdefault(split, []).append(item)
+    if not splits and report.readable:
+        raise no_notes(source)
+    for split, notes in splits.items():
+        report.notes[split] = len(notes)
+        report.labels[split] = dict(Counter(entity.label for note in notes for entity in note.entities).most_common())
+        report.overlaps += (problem for note in notes for problem in _overlaps(note))
+    report.inconsistent = _inconsistencies([note for notes in splits.values() for note in notes])
+    _find_repeats(splits, report)
+    return report
+
+
+def _describe(entity: Entity) -> str:
+    return f"{entity.start}..{entity.end} ({entity.label})"
+
+
+def _overlaps(note: Note) -> list[Problem]:
+    problems = []
+    furthest = None
+    for entity in sorted(note.entities, key=lambda entity: (entity.start, -entity.end)):
+        if furthest is not None and entity.start < furthest.end:
+            problems.append(Problem(note.place(entity), f"{_describe(entity)} overlaps {_describe(furthest)}"))
+        if furthest is None or entity.end > furthest.end:
+            furthest = entity
+    return problems
+
+
+def _inconsistencies(notes: list[Note]) -> list[Inconsistency]:
+    places: dict[str, dict[str, list[str]]] = {}
+    for note in notes:
+        for entity in note.entities:
+            mention = note.text[entity.start : entity.end].strip()
+            places.setdefault(mention, {}).setdefault(entity.label, []).append(note.place(entity))
+    found = [
+        Inconsistency(mention, dict(sorted(by_label.items(), key=lambda item: -len(item[1]))))
+        for mention, by_label in places.items()
+        if len(by_label) > 1
+    ]
+    return sorted(found, key=lambda each: -sum(map(len, each.sources.values())))
+
+
+def _find_repeats(splits: dict[str, list[Note]], report: CheckReport) -> None:
+    first: dict[str, tuple[str, Note]] = {}
+    for split, notes in splits.items():
+        for note in notes:
+            if not (text := "".join(note.text.split())):
+                continue
+            if text not in first:
+                first[text] = split, note
+                continue
+            earlier_split, earlier = first[text]
+            problems = report.repeated_within_split if earlier_split == split else report.repeated_across_splits
+            problems.append(Problem(note.place(), f"the same text as {earlier.place()} ({earlier_split})"))
