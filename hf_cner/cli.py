@@ -13,7 +13,15 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from transformers.utils import logging as transformers_logging
 from typer import Argument, BadParameter, Option
 
@@ -426,7 +434,7 @@ def _own_messages_only() -> Iterator[None]:
 
 @contextmanager
 def _progress(shown: bool) -> Iterator[Callable[[str, int, int | None], None]]:
-    """Yield `progress(task, done, total)`, which draws a bar for the current task if standard error is a terminal."""
+    """Yield `progress(task, done, total)`, which draws a bar per unfinished task if standard error is a terminal."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(
         *columns,
@@ -438,12 +446,13 @@ def _progress(shown: bool) -> Iterator[Callable[[str, int, int | None], None]]:
         refresh_per_second=4,
         disable=not (shown and messages.is_terminal),
     ) as bars:
+        running: dict[str, TaskID] = {}
 
         def update(task: str, done: int, total: int | None) -> None:
-            if bars.tasks and (bars.tasks[0].description != task or done < bars.tasks[0].completed):
-                bars.remove_task(bars.task_ids[0])
-            if not bars.tasks:
-                bars.add_task(task, completed=done, total=total)
-            bars.update(bars.task_ids[0], completed=done, total=total)
+            if task not in running:
+                running[task] = bars.add_task(task, completed=done, total=total)
+            bars.update(running[task], completed=done, total=total)
+            if total is not None and done >= total:
+                bars.remove_task(running.pop(task))
 
         yield update

@@ -1,0 +1,180 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+import types
+from pathlib import Path
+
+import pytest
+
+import hf_cner
+from hf_cner import cli
+from hf_cner.data.corpus import read_evaluation_notes
+from hf_cner.data.notes import Entity
+from hf_cner.data.writers import write_notes
+from hf_cner.evaluation.scores import score
+from hf_cner.inference import tables
+
+ROOT = Path(__file__).parents[1]
+COMMANDS = ["tag", "train", "evaluate", "distill", "check", "convert", "push"]
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Run the command in this process and in an empty folder. Gives (status, standard output, standard error)."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit:
+            cli.main(list(map(str, arguments)))
+        return exit.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def gold(tmp_path, sample_notes):
+    with (tmp_path / "gold.jsonl").open("w", encoding="utf-8") as stream:
+        write_notes(sample_notes[:12], stream, "jsonl")
+    return "gold.jsonl"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(run, command):
+    status, output, _ = run(command, "--help")
+    assert status == 0 and f"\n  hf-cner {command} " in output
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "",
+        "tag",
+        "tag 发热 --input a.txt",
+        "tag 发热 --lines",
+        "tag 发热 --format xml",
+        "tag 发热 --format xlsx",
+        "tag 发热 --output a.xls",
+        "tag 发热 --workers 0",
+        "evaluate --data a",
+        "evaluate --data a --model b --predictions c",
+        "train --data a",
+        "train --data a --output b --drop-label c",
+        "train --data a --output b --from c --rename-label d",
+        "train --data a --output b --from c --rename-label d=e --rename-label d=f",
+        "convert a b --format xml",
+    ],
+)
+def test_a_wrong_call_gives_status_2(run, call):
+    status, output, errors = run(*call.split())
+    assert (status, output) == (2, "") and "Usage:" in errors
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["tag --input", "tag 发热 --model", "check --data", "train --output out --data", "evaluate --model m --data"],
+)
+def test_a_missing_path_gives_one_line_and_status_1(run, call):
+    status, output, errors = run(*call.split(), "./[red]missing")
+    assert (status, output, errors.count("\n")) == (1, "", 1) and "[red]missing" in errors
+
+
+def test_a_pipe_gets_a_row_per_note_even_for_an_empty_one(run, model_dir):
+    Path("terms.txt").write_text("疼痛\t症状描述\n上腹\t解剖部位\n", encoding="utf-8")
+    status, output, errors = run("tag", "  上腹  疼痛", "--model", model_dir, "--dictionary", "terms.txt")
+    assert (status, errors) == (0, "")
+    assert [(e["start"], e["end"], e["text"]) for e in json.loads(output)["entities"]][-1] == (6, 8, "疼痛")
+    assert run("tag", "", "--model", model_dir) == (0, '{"id": "1", "text": "", "entities": []}\n', "")
+
+
+def test_a_terminal_gets_a_table_in_which_text_stays_text(run, model_dir, monkeypatch):
+    Path("terms.txt").write_text("发热\t[bold]症状\n", encoding="utf-8")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    status, output, _ = run("tag", "[/red]:smile:\x1b[2J，无发热", "--model", model_dir, "--dictionary", "terms.txt")
+    assert status == 0 and "[/red]:smile: [2J，无发热" in output
+    assert ["19", "21", "[bold]症状", "发热", "absent", "无", "1.00"] in map(str.split, output.splitlines())
+
+
+def test_columns_are_carried_and_a_bad_row_gives_status_1(run, model_dir):
+    rows = ['{"号": "007", "记录": "发热", "a": "1", "b": "2"}', '{"记录": "张三', '{"号": "008", "记录": "咳嗽"}']
+    Path("notes.jsonl").write_text("\n".join(rows), encoding="utf-8")
+    columns = ["--text-column", "记录", "--id-column", "号", "--keep-columns", "a,b"]
+    status, output, errors = run("tag", "--input", "notes.jsonl", *columns, "--model", model_dir, "--output", "o.jsonl")
+    assert (status, output) == (1, "") and "notes.jsonl:2" in errors and "张三" not in errors
+    first, second = map(json.loads, Path("o.jsonl").read_bytes().splitlines())
+    assert (first["id"], first["a"], first["b"], second["id"]) == ("007", "1", "2", "008")
+
+
+def test_a_full_disk_gives_one_line_and_keeps_the_earlier_output(run, model_dir, monkeypatch):
+    def fill_the_disk(path, *_):
+        path.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setitem(tables.TABLE_WRITERS, "csv", fill_the_disk)
+    Path("out.csv").write_text("earlier")
+    result = run("tag", "发热", "--model", model_dir, "--output", "out.csv")
+    assert result == (1, "", "error: out.csv: No space left on device\n") and Path("out.csv").read_text() == "earlier"
+
+
+def test_ctrl_c_is_quiet(run, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(cli, "TaggingJob", interrupt)
+    assert run("tag", "发热") == (130, "", "")
+
+
+def test_a_model_scores_the_same_as_the_file_that_it_tagged(run, model_dir, gold):
+    assert run("tag", "--input", gold, "--model", model_dir, "--output", "tagged.jsonl")[0] == 0
+    status, output, _ = run("evaluate", "--data", gold, "--model", model_dir, "--json")
+    assert status == 0 and json.loads(output)["strict"]["f1"] > 0
+    assert run("evaluate", "--data", gold, "--predictions", "tagged.jsonl", "--json")[1] == output
+    status, table, _ = run("evaluate", "--data", gold, "--model", model_dir, "--report", "report.html")
+    assert f"{json.loads(output)['strict']['f1']:.2f}" in table and Path("report.html").exists()
+
+
+def test_convert_then_check(run, gold):
+    assert run("convert", gold, "tasks.json", "--format", "label-studio")[0] == 0
+    assert [note.entities for note in read_evaluation_notes("tasks.json")] == [
+        note.entities for note in read_evaluation_notes(gold)
+    ]
+    status, output, _ = run("check", "--data", "tasks.json", "--json")
+    assert status == 0 and json.loads(output)["notes"] == {"train": 12}
+
+    spans = [(0, 2, "甲"), (0, 2, "乙"), (1, 9, "甲")]
+    rows = [{"text": "发热", "entities": [{"start": a, "end": b, "label": label}]} for a, b, label in spans]
+    Path("bad.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    status, output, _ = run("check", "--data", "bad.jsonl")
+    assert status == 1 and "bad offsets: 1\n  bad.jsonl:3" in output and "乙 × 1 (bad.jsonl:2)" in output
+
+
+def test_train_passes_its_options_on_and_shows_scores_before_and_after(run, monkeypatch):
+    gold = [[Entity(0, 1, "old"), Entity(1, 2, "new")]]
+    calls, results = [], [None, {"development": score(gold, gold), "before": score(gold, [gold[0][:1]])}]
+    monkeypatch.setitem(vars(hf_cner), "train", lambda **options: calls.append(options) or results.pop())
+    call = "train --data d --output o --from m --no-refit --group-column p --drop-label x --rename-label a=b --seed 3"
+    status, output, _ = run(*call.split())
+    expected = {"from_model": "m", "refit": False, "group_column": "p", "drop_labels": ["x"], "seed": 3}
+    assert status == 0 and calls[0] == calls[0] | expected | {"rename_labels": {"a": "b"}}
+    lines = [line.split()[:4] for line in output.splitlines()]
+    assert ["new", "1", "0.00", "100.00"] in lines and ["all", "2", "66.67", "100.00"] in lines
+    assert run(*call.split()) == (0, "", "")  # as in a second process of `accelerate launch`
+
+
+def test_push_is_private_unless_asked(run, monkeypatch):
+    hub = types.SimpleNamespace(push=lambda model, repo_id, public: f"{model} {repo_id} {public}")
+    monkeypatch.setitem(vars(hf_cner), "hub", hub)
+    assert run("push", "--model", "m", "a/b")[1] == "m a/b False\n"
+    assert run("push", "--model", "m", "a/b", "--public")[1] == "m a/b True\n"
+
+
+def test_a_fresh_process_is_quiet_when_its_pipe_closes_and_never_imports_evaluate(model_dir):
+    program = "import sys, hf_cner.cli; assert 'evaluate' not in sys.modules; hf_cner.cli.main()"
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", program, "tag", "发热", "--model", model_dir]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=ROOT)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
