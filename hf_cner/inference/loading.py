@@ -5,11 +5,15 @@ import os
 from pathlib import Path
 
 import torch
+from huggingface_hub import snapshot_download
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
 
 from hf_cner.model.base import CnerModel
 from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.errors import CnerError
+from hf_cner.model.publishing import DATA_FILES
+from hf_cner.model.quiet import quietly
+from hf_cner.model.repository import explaining
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import VARIANTS
 
@@ -37,16 +41,11 @@ def model_folder(name: ModelName) -> Path:
         return path
     if not isinstance(name, str) or len(path.parts) != 2 or Path(path.parts[0]).exists() or name.startswith("."):
         raise CnerError(f"{name}: no such model folder")
-
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors"]))
-    except Exception as error:
-        reason = str(error).strip().splitlines()[0]
-        raise CnerError(f"{name} is no folder, and the Hub did not supply it: {reason}") from error
+    with explaining(f"{name} is no folder, and the Hub did not supply it"):
+        return Path(snapshot_download(name, allow_patterns=DATA_FILES))
 
 
+@quietly()
 def load_model(name: ModelName) -> tuple[CnerModel, CnerTokenizer]:
     """Runs the installed code, never the checkpoint's own."""
     folder = model_folder(name)

@@ -2,13 +2,13 @@
 
 import math
 import os
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, TokenClassificationPipeline
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from .crf import BioesCrf
@@ -17,9 +17,13 @@ from .embeddings import HashedEmbedding
 from .errors import CnerError
 from .features import Features
 from .pipeline import CnerEnsemblePipeline
+from .publishing import push_checkpoint
+from .quiet import quietly
+from .repository import Token, refuse_push_on_save
 from .sentences import Block, blocks, to_offsets
 from .spans import Spans
 from .tags import bio_to_bioes, spans_to_logits
+from .tokenization import CnerTokenizer
 from .voting import Opinion
 
 
@@ -95,8 +99,51 @@ class CnerModel(PreTrainedModel):
             for parameter in module.parameters():
                 nn.init.uniform_(parameter, -0.1, 0.1)
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+    def post_init(self) -> None:
+        super().post_init()
+        for module in self.modules():
+            if isinstance(module, CnerModel):  # an ensemble's member, pushed alone, finds its tokenizer by this
+                module.name_or_path = module.name_or_path or self.name_or_path
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
+        refuse_push_on_save(push_to_hub)
         self.config.custom_pipelines = {
             "cner-ensemble": {"impl": f"pipeline.{CnerEnsemblePipeline.__name__}", "pt": [self._auto_class]}
         }
-        super().save_pretrained(save_directory, **kwargs)
+        with quietly():
+            super().save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        tokenizer: CnerTokenizer | None = None,
+        private: bool | None = True,
+        token: Token = None,
+        commit_message: str = "Upload model",
+    ) -> str:
+        """Send weights, tokenizer, code and card in one commit, and return the repository's URL.
+
+        Unless `private=False`, a new repository is private and an existing public one is refused.
+        `tokenizer` defaults to the one that lay beside the model when it was loaded.
+        """
+        return push_checkpoint(self, tokenizer, repo_id, private is False, token, commit_message)
+
+
+def _guard_stock_pipeline() -> None:
+    """Its `push_to_hub` creates a public repository before it calls on the model, so no override can step in.
+
+    Pipelines of other models are left as they were.
+    """
+    inherited = TokenClassificationPipeline.push_to_hub
+
+    @wraps(inherited)
+    def push_to_hub(self: TokenClassificationPipeline, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(self.model, CnerModel):
+            return self.model.push_to_hub(*args, tokenizer=self.tokenizer, **kwargs)
+        return inherited(self, *args, **kwargs)
+
+    TokenClassificationPipeline.push_to_hub = push_to_hub
+
+
+_guard_stock_pipeline()

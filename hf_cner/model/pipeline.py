@@ -1,10 +1,13 @@
 """Our pipeline class: the stock pipeline's entities, without its Python loop over characters."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from transformers import Pipeline
 
+from .errors import CnerError
+from .publishing import save_checkpoint
 from .spans import Spans, to_entities
 from .text import TextBatch, check_note
 
@@ -25,6 +28,7 @@ class CnerEnsemblePipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
     _load_tokenizer = True
+    _models: Sequence[tuple[Any, Any]] = ()  # with their tokenizers, where a subclass takes a vote of several
 
     @property
     def labels(self) -> list[str]:
@@ -36,6 +40,23 @@ class CnerEnsemblePipeline(Pipeline):
         for texts in _chunks([inputs] if is_single else inputs):
             results += self.postprocess(self._forward(self.preprocess(texts)))
         return results[0] if is_single else results
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str]) -> None:
+        """Write a whole checkpoint: weights, tokenizer, code, card and training record."""
+        self._require_one_model()
+        save_checkpoint(self.model, self.tokenizer, save_directory)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        """See the model's `push_to_hub`."""
+        self._require_one_model()
+        return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
+
+    def _require_one_model(self) -> None:
+        if len(self._models) > 1:
+            raise CnerError(
+                f"a vote of {len(self._models)} separately trained models does not fit in one checkpoint: "
+                "save or push each of them"
+            )
 
     def _sanitize_parameters(self) -> tuple[dict[str, Any], ...]:
         return {}, {}, {}

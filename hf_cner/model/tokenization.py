@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 from .errors import CnerError
 from .features import FEATURE_NAMES, UNKNOWN_ID, Featurizer, parse_strokes
+from .repository import Repository, Token, refuse_push_on_save
 from .text import TextBatch, check_note, fold
 
 PAD, UNKNOWN = "[PAD]", "[UNK]"
@@ -70,6 +72,28 @@ class CnerTokenizer(PreTrainedTokenizerFast):
         merged = {kind: sorted({*self.terms.get(kind, ()), *terms.get(kind, ())}) for kind in (*self.terms, *terms)}
         return type(self)(vocab, merged, self.strokes)
 
+    def convert_tokens_to_string(self, tokens: list[str]) -> str:
+        return "".join(tokens)  # as the decoder does, but for lone surrogates too
+
+    def save_pretrained(self, *args: Any, push_to_hub: bool = False, **kwargs: Any) -> tuple[str, ...]:
+        refuse_push_on_save(push_to_hub)
+        return super().save_pretrained(*args, **kwargs)
+
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        private: bool | None = True,
+        token: Token = None,
+        commit_message: str = "Upload tokenizer",
+    ) -> str:
+        """As private as the model's, since the tokenizer holds the user's dictionary."""
+        with TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            repository = Repository(repo_id, public=private is False, token=token)
+            repository.commit(Path(folder), [file.name for file in Path(folder).iterdir()], commit_message)
+        return repository.url
+
     def _encode_plus(
         self,
         text: Any,
@@ -100,6 +124,8 @@ class CnerTokenizer(PreTrainedTokenizerFast):
 
         # Tokens are matched to characters by their offsets, which holds under any padding or truncation.
         arrays = {name: [np.array(row, np.int64) for row in rows] for name, rows in encoded.items()}
+        if "offset_mapping" in arrays:  # an empty note needs its full rank, too
+            arrays["offset_mapping"] = [row.reshape(-1, 2) for row in arrays["offset_mapping"]]
         arrays |= {name: [] for name in features}
         notes_of_rows = encoded.get("overflow_to_sample_mapping", range(len(notes)))
         for note, encoding in zip(notes_of_rows, encoded.encodings, strict=True):

@@ -1,0 +1,122 @@
+"""A whole checkpoint (weights, tokenizer, code, card and training record), saved or pushed."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub.errors import HFValidationError
+from safetensors import SafetensorError, safe_open
+from transformers import PreTrainedModel
+
+from .card import render_card, with_usage_of
+from .errors import CnerError
+from .repository import Repository, Token, explaining
+from .tokenization import CnerTokenizer
+
+logger = logging.getLogger(__name__)
+
+CARD, CONFIG, RECORD, WEIGHTS = "README.md", "config.json", "training.json", "model.safetensors"
+# A checkpoint, less its code.
+DATA_FILES = [CARD, CONFIG, RECORD, WEIGHTS, "tokenizer_config.json", *CnerTokenizer.vocab_files_names.values()]
+
+
+def save_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: str | os.PathLike[str]) -> None:
+    with _writing(folder):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+            card = _write(model, tokenizer, Path(temporary), _origin(model, None))
+            Path(temporary, CARD).write_text(with_usage_of(card, "."), encoding="utf-8")
+            # Nothing opens without a config, so a mix of old and new files cannot pass for a model.
+            Path(folder, CONFIG).unlink(missing_ok=True)
+            for file in sorted(Path(temporary).iterdir(), key=lambda file: file.name == CONFIG):
+                file.replace(Path(folder, file.name))
+
+
+def push_checkpoint(
+    model: PreTrainedModel, tokenizer: CnerTokenizer | None, repo_id: str, public: bool, token: Token, message: str
+) -> str:
+    """Only files written here are sent, so nothing that lies beside a model can leave with it."""
+    origin = _origin(model, token)
+    if tokenizer is None:
+        if origin is None or not (origin / "tokenizer.json").exists():
+            raise CnerError("a model is of no use without its tokenizer: pass it, as push_to_hub(..., tokenizer=...)")
+        tokenizer = CnerTokenizer.from_pretrained(origin)
+    with TemporaryDirectory() as temporary, _writing(temporary):
+        card = _write(model, tokenizer, Path(temporary), origin)
+        repository = Repository(repo_id, public=public, token=token)
+        Path(temporary, CARD).write_text(with_usage_of(card, repository.id), encoding="utf-8")
+        repository.commit(Path(temporary), sorted(file.name for file in Path(temporary).iterdir()), message)
+    return repository.url
+
+
+@contextmanager
+def _writing(folder: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except CnerError:
+        raise
+    except Exception as error:  # safetensors and tokenizers each have their own type for a full disk
+        raise CnerError(f"cannot write {folder}: {error}") from error
+
+
+def _write(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: Path, origin: Path | None) -> str:
+    """Write all but the card, and return that. The origin's card and record hold only while the model is unchanged."""
+    model.save_pretrained(folder)
+    config = json.loads((folder / CONFIG).read_bytes())
+    if config.get("members", [config])[0]["vocab_size"] != len(tokenizer):
+        raise CnerError("the tokenizer is not this model's: their vocabularies differ in size")
+    tokenizer.save_pretrained(folder)
+
+    record, card = {}, None
+    if origin and _is_same_model(origin, folder):
+        file = origin / RECORD
+        try:
+            record = json.loads(file.read_bytes()) if file.exists() else {}
+            file = origin / CARD
+            card = file.read_text(encoding="utf-8-sig") if file.exists() else None
+        except ValueError:
+            raise CnerError(f"{file} is damaged, or is not UTF-8") from None
+    elif origin:
+        logger.info("the model differs from the one that was loaded, so it gets a new card, without scores")
+    # Written even if empty, so that it replaces the record of an earlier model.
+    (folder / RECORD).write_text(json.dumps(record, ensure_ascii=False, indent=1), encoding="utf-8")
+    return card or render_card(config, record)
+
+
+def _origin(model: PreTrainedModel, token: Token) -> Path | None:
+    """The folder that the model was loaded from. The Hub is asked only about a repository that is in the cache."""
+    name = str(model.name_or_path)
+    if name and Path(name).is_dir():
+        return Path(name)
+    try:
+        config = try_to_load_from_cache(name, CONFIG)
+    except HFValidationError:
+        return None
+    if not isinstance(config, str):
+        return None
+    try:
+        with explaining(f"cannot fetch the card of {name}"):  # transformers fetched only what it needed
+            snapshot_download(name, revision=Path(config).parent.name, allow_patterns=DATA_FILES, token=token)
+    except CnerError as error:
+        logger.warning("%s", error)
+    return Path(config).parent
+
+
+def _is_same_model(old: Path, new: Path) -> bool:
+    with suppress(OSError, ValueError, SafetensorError):
+        configs = [json.loads((folder / CONFIG).read_bytes()) for folder in (old, new)]
+        with safe_open(old / WEIGHTS, "pt") as before, safe_open(new / WEIGHTS, "pt") as after:
+            names = after.keys()
+            pairs = ((before.get_tensor(name), after.get_tensor(name)) for name in names)
+            return (
+                all(configs[0].get(key) == configs[1].get(key) for key in ("id2label", "voters"))
+                and before.keys() == names
+                and all(torch.equal(first.to(second.dtype), second) for first, second in pairs)
+            )
+    return False
