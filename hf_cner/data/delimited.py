@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..model.errors import CnerError
 from .columns import Columns
 from .files import MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
 from .notes import BadRow
@@ -57,6 +58,8 @@ def read_delimited(path: Path, columns: Columns) -> Iterator[tuple[int, list[str
 
 def _find_header(path: Path, columns: Columns) -> tuple[int, dict[str, Any]]:
     head = [(line or "\n")[:100_000] for _, line in islice(read_lines(path), HEADER_SEARCH_ROWS)]
+    if not any(map(str.strip, head)):
+        raise CnerError(f"{path}: the table is empty")
     found = []
     for separator in _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)

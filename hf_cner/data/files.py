@@ -72,16 +72,16 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 
 def _encoding(path: Path) -> str:
-    from bs4 import UnicodeDammit
+    """The encoding of the first lines that are not ASCII. A sample, because a file may not fit in memory."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
     with path.open("rb") as stream:
         while (sample := stream.read(_SAMPLE_BYTES) + stream.readline(MAX_ROW_LENGTH)).isascii():
             if not sample:
                 return "utf-8"
-    if sample == codecs.BOM_UTF8 or len(sample) == 2 and sample in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return "utf-8" if sample == codecs.BOM_UTF8 else "utf-16"  # the library logs a warning for an empty text
-    found = UnicodeDammit(sample, user_encodings=_ENCODINGS)
-    return found.detector.sniffed_encoding or ("gb18030" if found.original_encoding == "gb18030" else "utf-8")
+    _, marked = EncodingDetector.strip_byte_order_mark(sample.ljust(4))  # it looks at four bytes
+    found = marked or UnicodeDammit(sample, user_encodings=_ENCODINGS).original_encoding
+    return found if found is not None and (marked or found in _ENCODINGS) else "utf-8"
 
 
 @contextmanager

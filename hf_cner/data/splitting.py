@@ -23,7 +23,8 @@ def split_development(notes: list[Note], fraction: float = 0.2, seed: int = 0) -
     for cluster in clusters:
         if len(held) + len(cluster) <= wanted:
             held.update(cluster)
-    held = held or set(min(clusters, key=len))
+    if not held:
+        held.update(sorted(clusters, key=len)[0])
     return [note for index, note in enumerate(notes) if index not in held], [notes[index] for index in sorted(held)]
 
 

@@ -30,4 +30,14 @@ class Tally:
         for what, count in self._counts.items():
             places = self._places[what]
             more = ", ..." if len(places) > PLACES_SHOWN else ""
-            logger.warning("%s: %s (%s%s)", what, f"{count:,}", ", ".join(places[:PLACES_SHOWN]), more)
+            logger.warning("%s: %s (%s%s)", what, f"{count:,}", _listed(places[:PLACES_SHOWN]), more)
+
+
+def _listed(places: list[str]) -> str:
+    """`a:1, a:5, b:2` as `a:1, 5, b:2`."""
+    shown, previous = [], None
+    for place in places:
+        file, _, line = place.rpartition(":")
+        shown.append(line if file and file == previous else place)
+        previous = file
+    return ", ".join(shown)

@@ -13,6 +13,9 @@ from .drafts import Draft
 from .tags import parse_tag, tagged_draft
 
 _ESCAPED = re.compile(r"<U\+((?:10|0?[0-9A-F])?[0-9A-F]{4})>")
+_SPREADSHEET_ROW = re.compile(
+    r'(?:"(?P<quoted>(?:[^"]|"")+)"[,;\t]|(?P<plain>.|[^\s,;"]+)[,;])"?(?P<tag>[^\s,;"]+)"?',
+)
 _LONGEST_LINE = 1000
 
 
@@ -25,12 +28,17 @@ def _token_and_tag(line: str | None) -> tuple[str, tuple[str, str]] | None:
     if line is None or len(line) > _LONGEST_LINE:
         return None
     line = line.rstrip()
-    # Only a tab-separated file can have a space in a label.
-    fields = line.split("\t") if "\t" in line.lstrip("\t") else re.split("[ \t]+", line)
+    if cells := _SPREADSHEET_ROW.fullmatch(line):
+        fields = [cells["plain"] or cells["quoted"].replace('""', '"'), cells["tag"]]
+    elif "\t" in line.lstrip("\t"):  # only such a file can have a space in a label
+        fields = line.split("\t")
+    else:
+        fields = re.split("[ \t]+", line)
     tag = parse_tag(fields[-1].strip())
     if tag is None or len(fields) < 2:
         return None
-    token = next((field.strip(" ") for field in fields[:-1] if field.strip(" ")), line[0])  # or else a blank itself
+    token = next((field.strip(" ") for field in fields[:-1] if field.strip(" ")), None)
+    token = token or fields[0][:1] or line[0]  # the token is itself a blank
     escaped = _ESCAPED.fullmatch(token)
     return chr(int(escaped[1], 16)) if escaped else token, tag
 
@@ -45,7 +53,7 @@ def read_conll(path: Path, tally: Tally) -> Iterator[Draft | BadRow]:
     rows: list[tuple[str, tuple[str, str], str]] = []
     name = str(path)
     for number, line in chain(read_lines(path), [(0, "")]):
-        if line is not None and (not line.strip() or line.startswith("-DOCSTART-")):
+        if line is not None and (line.strip() in ("", ",", ";") or line.startswith("-DOCSTART-")):
             if rows:
                 tokens, tags, sources = zip(*rows, strict=True)
                 try:

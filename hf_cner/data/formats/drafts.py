@@ -65,6 +65,9 @@ def settle(items: Iterable[Draft | BadRow], tally: Tally) -> Iterator[Note | Bad
         entities: dict[tuple[int, int, str], Entity] = {}
         for span in item.spans:
             source = span.source or note.source
+            if shown is not None and span.mention is None:
+                yield BadSpan(source, "a span has no text to confirm its offsets, in a file that counts them unusually")
+                continue
             try:
                 entity = _entity(span, ruler)
             except CnerError as error:
