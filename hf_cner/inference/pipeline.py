@@ -32,7 +32,7 @@ class FindingsPipeline(CnerEnsemblePipeline):
 
     @property
     def labels(self) -> list[str]:
-        return self._labels
+        return self._rules.labels
 
     def _forward(self, batch: TextBatch) -> tuple[TextBatch, Spans]:
         if len(self._models) == 1:

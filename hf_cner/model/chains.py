@@ -78,7 +78,7 @@ def sweep(weights: np.ndarray, sentences: np.ndarray, chain: Chain, backward: bo
     return arriving, scales
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)  # no fastmath: reordered, a long span's product could overflow
 def span_probabilities(
     starts: np.ndarray,
     ends: np.ndarray,

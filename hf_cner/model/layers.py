@@ -31,14 +31,22 @@ class Convolutions(nn.Module):
         strip = scatter_rows(values, index, places[-1] + 1 + gap)  # [strip, size]
         real = values.new_zeros(len(strip), 1).index_fill_(0, index, 1)
         for layer, dilation in zip(self.layers, self.dilations, strict=True):
-            strip = torch.addcmul(strip, self._convolve(layer, strip, dilation), real)
+            dropped = dropout(strip, self.dropout_rate, self.training)
+            strip = torch.addcmul(strip, _convolve(dropped, layer.weight, layer.bias, dilation).relu_(), real)
         return strip.index_select(0, index).tanh_()
 
-    def _convolve(self, layer: nn.Module, strip: Tensor, dilation: int) -> Tensor:
-        filters = layer.get_parameter("weight").unflatten(1, (1, 3, -1)).permute(0, 3, 1, 2)  # [out, in, 1, 3]
-        image = dropout(strip, self.dropout_rate, self.training)[None, None].permute(0, 3, 1, 2)  # channels last
-        convolved = functional.conv2d(image, filters, layer.get_parameter("bias"), 1, (0, dilation), (1, dilation))
-        return convolved.permute(0, 2, 3, 1)[0, 0].relu()
+
+def _convolve(strip: Tensor, weight: Tensor, bias: Tensor, dilation: int) -> Tensor:
+    """As matrix products, since torch's convolution compiles a kernel for each new length."""
+    if torch.is_grad_enabled():
+        padded = functional.pad(strip, (0, 0, dilation, dilation))
+        return functional.linear(torch.cat([padded[: -2 * dilation], strip, padded[2 * dilation :]], 1), weight, bias)
+    # Summing in place saves a copy, but would cost several in the backward pass.
+    left, middle, right = weight.T.chunk(3)
+    convolved = torch.addmm(bias, strip, middle)
+    convolved[dilation:].addmm_(strip[:-dilation], left)
+    convolved[:-dilation].addmm_(strip[dilation:], right)
+    return convolved
 
 
 class BiLstm(nn.Module):

@@ -1,0 +1,41 @@
+"""New notes from old: mentions are swapped for others of their type."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from hf_cner.data.notes import Entity, Note
+from hf_cner.model.text import fold
+
+_TERM_SHARE = 0.5  # of replacements, where a term list suits the type
+_MIN_AGREEMENT = 0.8
+
+
+class MentionSwapper:
+    """Draws on the notes' own mentions, and on each term list whose labelled terms nearly all bear one label."""
+
+    def __init__(self, notes: Iterable[Note], terms: Mapping[str, Sequence[str]]) -> None:
+        mentions: dict[str, set[str]] = defaultdict(set)
+        for note in notes:
+            for entity in note.entities:
+                mentions[entity.label].add(fold(note.text[entity.start : entity.end]))
+        self._mentions = {label: sorted(found) for label, found in mentions.items()}
+        self._terms: dict[str, list[str]] = defaultdict(list)
+        for listed in terms.values():
+            folded = set(map(fold, listed))
+            hits = Counter({label: len(found & folded) for label, found in mentions.items()})
+            for label, count in hits.items():
+                if count >= max(_MIN_AGREEMENT * hits.total(), 0.1 * len(mentions[label]), 5):
+                    self._terms[label] += listed
+
+    def swap(self, note: Note, share: float, rng: random.Random) -> Note:
+        text, entities, copied = "", [], 0
+        for entity in note.entities:
+            mention = note.text[entity.start : entity.end]
+            if rng.random() < share and entity.label in self._mentions:
+                use_terms = entity.label in self._terms and rng.random() < _TERM_SHARE
+                mention = rng.choice((self._terms if use_terms else self._mentions)[entity.label])
+            text += note.text[copied : entity.start] + mention
+            entities.append(Entity(len(text) - len(mention), len(text), entity.label))
+            copied = entity.end
+        return Note(note.id, text + note.text[copied:], entities)

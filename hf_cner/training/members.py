@@ -1,0 +1,78 @@
+"""Training one member: a fit that is judged on the development notes, then a refit on all the notes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from hf_cner.data.notes import Note
+from hf_cner.evaluation.scores import score
+from hf_cner.inference.loading import load_model
+from hf_cner.inference.predicting import predict
+from hf_cner.model.variants import CnerTagger
+from hf_cner.training.loop import fit, make_accelerator
+from hf_cner.training.recipe import Schedule
+from hf_cner.training.selection import MIN_ENTITIES
+from hf_cner.training.workspace import save_model
+
+Progress = Callable[[str, int, int], None]
+
+_REFIT_LEARNING_RATE = 0.5  # as a share of the first fit's
+
+
+@dataclass(frozen=True)
+class MemberJob:
+    """`folder` holds the model `initial`, and gains `fitted` and, if there are refit notes, `refitted`."""
+
+    name: str
+    folder: Path
+    schedule: Schedule
+    seed: int
+    notes: list[Note]
+    development: list[Note]
+    refit_notes: list[Note]
+
+    @property
+    def result(self) -> Path:
+        return self.folder / ("refitted" if self.refit_notes else "fitted")
+
+    def run(self, progress: Progress) -> None:
+        self._stage("initial", "fitted", self.notes, self.schedule, self.development, partial(progress, self.name))
+        if self.refit_notes:
+            share = self.schedule.refit_share
+            schedule = replace(
+                self.schedule,
+                epochs=self.schedule.epochs * share,
+                min_steps=round(self.schedule.min_steps * share),
+                max_steps=round(self.schedule.max_steps * share),
+                learning_rate=self.schedule.learning_rate * _REFIT_LEARNING_RATE,
+                encoder_learning_rate=self.schedule.encoder_learning_rate * _REFIT_LEARNING_RATE,
+            )
+            self._stage("fitted", "refitted", self.refit_notes, schedule, [], partial(progress, f"{self.name} refit"))
+
+    def _stage(
+        self,
+        source: str,
+        target: str,
+        notes: list[Note],
+        schedule: Schedule,
+        development: list[Note],
+        progress: Callable[[int, int], None],
+    ) -> None:
+        if (self.folder / target).exists():
+            return
+        model, tokenizer = load_model(self.folder / source)
+        assert isinstance(model, CnerTagger)
+        gold = [note.entities for note in development]
+
+        def judge() -> float:
+            return score(gold, predict(model, tokenizer, development))["strict"]["f1"]
+
+        can_judge = sum(map(len, gold)) >= MIN_ENTITIES
+        state_file = self.folder / f"{target}.state"
+        fit(model, tokenizer, notes, schedule, self.seed, state_file, judge if can_judge else None, progress)
+        accelerator = make_accelerator()
+        if accelerator.is_main_process:
+            save_model(model, tokenizer, self.folder / target)
+            state_file.unlink()
+        accelerator.wait_for_everyone()

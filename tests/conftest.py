@@ -1,0 +1,54 @@
+import pytest
+import torch
+from tiny import TINY_RECIPE, make_notes, make_tokenizer, random_ensemble, random_model
+
+import hf_cner
+from hf_cner.model.variants import VARIANTS
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def sample_notes():
+    return make_notes(40, seed=0)
+
+
+@pytest.fixture(scope="session")
+def tiny_recipe(tmp_path_factory):
+    path = tmp_path_factory.mktemp("recipes") / "tiny.toml"
+    path.write_text(TINY_RECIPE + '[[members]]\nvariant = "bilstm"\n')
+    return path
+
+
+@pytest.fixture(scope="session")
+def ensemble_recipe(tmp_path_factory):
+    path = tmp_path_factory.mktemp("recipes") / "tiny-ensemble.toml"
+    path.write_text(
+        TINY_RECIPE + "".join(f'[[members]]\nvariant = "{name}"\n' for name in ("cnn", "bilstm", "lattice"))
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def model_dir(tmp_path_factory, sample_notes, tiny_recipe):
+    folder = tmp_path_factory.mktemp("models") / "tiny"
+    hf_cner.train(sample_notes, folder, recipe=tiny_recipe)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def ensemble_dir(tmp_path_factory, sample_notes, ensemble_recipe):
+    folder = tmp_path_factory.mktemp("models") / "ensemble"
+    hf_cner.train(sample_notes, folder, recipe=ensemble_recipe)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    return make_tokenizer()
+
+
+@pytest.fixture(scope="session", params=[*VARIANTS, "ensemble"])
+def any_model(request, tokenizer):
+    """Each variant and an ensemble, with random weights, which tag densely and unpredictably."""
+    return random_ensemble(tokenizer) if request.param == "ensemble" else random_model(request.param, tokenizer)

@@ -1,0 +1,221 @@
+import json
+import logging
+import os
+import random
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+from tiny import MENTIONS, TINY_BERT, TINY_RECIPE, make_notes
+
+import hf_cner
+from hf_cner import CnerError
+from hf_cner.data.notes import Entity, Note
+from hf_cner.data.writers import write_notes
+from hf_cner.starter.term_lists import built_in_strokes
+from hf_cner.training.augmentation import MentionSwapper
+from hf_cner.training.batching import learnable
+from hf_cner.training.cw2vec import stroke_grams, train_vectors
+from hf_cner.training.recipe import RECIPES, load_recipe
+
+UNSEEN = make_notes(30, seed=9)
+
+
+def f1(folder):
+    return hf_cner.evaluate(UNSEEN, model=folder)["strict"]["f1"]
+
+
+def same_weights(one, other):
+    one, other = (load_file(folder / "model.safetensors") for folder in (one, other))
+    return all(torch.equal(one[name], other[name]) for name in one)
+
+
+def stop_at(wanted_task, wanted_step):
+    def progress(task, done, total):
+        if wanted_task in task and done == wanted_step:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_one_model_and_an_ensemble_learn(model_dir, ensemble_dir):
+    assert f1(model_dir) > 90
+    assert f1(ensemble_dir) > 90
+    assert len(json.loads((ensemble_dir / "training.json").read_text())["members"]) == 3
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(model_dir, sample_notes, tiny_recipe, tmp_path):
+    output = tmp_path / "model"
+    for task, step in [("bilstm", 35), ("refit", 9)]:
+        with pytest.raises(KeyboardInterrupt):
+            hf_cner.train(sample_notes, output, recipe=tiny_recipe, resume=True, progress=stop_at(task, step))
+        assert not output.exists()
+    with pytest.raises(CnerError, match="--resume"):
+        hf_cner.train(sample_notes, output, recipe=tiny_recipe)
+    with pytest.raises(CnerError, match="other notes or settings"):
+        hf_cner.train(sample_notes, output, recipe=tiny_recipe, resume=True, seed=1)
+    steps = []
+    hf_cner.train(sample_notes, output, recipe=tiny_recipe, resume=True, progress=lambda *step: steps.append(step))
+    assert steps[0][:2] == ("bilstm refit", 9)
+    assert same_weights(output, model_dir)
+    assert list(tmp_path.iterdir()) == [output]
+
+
+def test_members_trained_side_by_side_equal_those_trained_in_turn(
+    ensemble_dir, sample_notes, ensemble_recipe, tmp_path
+):
+    tasks, output = set(), tmp_path / "model"
+    with pytest.raises(KeyboardInterrupt):
+        hf_cner.train(sample_notes, output, recipe=ensemble_recipe, progress=stop_at("bilstm", 15))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch, "get_num_threads", lambda: 2)
+        hf_cner.train(sample_notes, output, recipe=ensemble_recipe, resume=True, progress=lambda t, *_: tasks.add(t))
+    assert {task.split()[0] for task in tasks} == {"bilstm", "lattice"}
+    assert same_weights(output, ensemble_dir)
+
+
+def test_two_processes_train_one_model(sample_notes, tiny_recipe, tmp_path):
+    with (tmp_path / "notes.jsonl").open("w", encoding="utf-8") as stream:
+        write_notes(sample_notes, stream, "jsonl")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = f"--multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 --main_process_port {port}".split()
+    arguments = ["--data", tmp_path / "notes.jsonl", "--output", tmp_path / "model", "--recipe", tiny_recipe]
+    script = Path(__file__).parents[1] / "train.py"
+    environment = os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "accelerate.commands.launch", *launch, script, *arguments]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    assert json.loads((tmp_path / "model" / "training.json").read_text())["processes"] == 2
+    assert f1(tmp_path / "model") > 90
+
+
+def test_nothing_is_overwritten_unasked(sample_notes, tiny_recipe, tmp_path):
+    output = tmp_path / "model"
+    output.mkdir()
+    (output / "thesis.txt").write_text("mine")
+    with pytest.raises(CnerError, match="not an hf_cner model"):
+        hf_cner.train(sample_notes, output, recipe=tiny_recipe, overwrite=True)
+    (output / "terms.json").write_text("{}")
+    with pytest.raises(CnerError, match="--overwrite"):
+        hf_cner.train(sample_notes, output, recipe=tiny_recipe)
+    assert not hf_cner.train(sample_notes, output, recipe=tiny_recipe, overwrite=True, refit=False)["refit"]
+    assert (output / "thesis.txt").read_text() == "mine"
+    assert f1(output) > 90
+
+
+def test_a_checkpoint_spells_out_nothing_from_the_notes(sample_notes, tiny_recipe, tmp_path, capfd, caplog):
+    secrets = ["欧阳锦澜", "990102196507083317"]
+    planted = [replace(note, text=f"{note.text}患者{secrets[0]}，证件号{secrets[1]}。") for note in sample_notes[:20]]
+    (tmp_path / "terms.txt").write_text("维生素 B12\t药物\n", encoding="utf-8")
+    with caplog.at_level(logging.INFO):
+        hf_cner.train(planted, tmp_path / "model", recipe=tiny_recipe, dictionary=tmp_path / "terms.txt")
+    saved = [path.read_bytes() for path in (tmp_path / "model").iterdir()]
+    saved.append(("".join(capfd.readouterr()) + caplog.text).encode())
+    for piece in ("欧阳", "阳锦", "锦澜", "196507", "083317"):
+        for encoding in ("utf-8", "utf-32-le", "unicode-escape"):
+            assert not any(piece.encode(encoding) in content for content in saved)
+    assert "维生素 B12" in (tmp_path / "model" / "terms.json").read_text(encoding="utf-8")
+
+
+def test_a_pretrained_encoder_trains_into_a_self_contained_checkpoint(sample_notes, tmp_path):
+    vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"恶心呕吐"]
+    encoder = transformers.AutoModel.from_config(
+        transformers.AutoConfig.for_model(**TINY_BERT | {"num_hidden_layers": 2})
+    )
+    encoder.save_pretrained(tmp_path / "encoder")
+    transformers.BertTokenizer({token: number for number, token in enumerate(vocab)}).save_pretrained(
+        tmp_path / "encoder"
+    )
+    member = f'[[members]]\nvariant = "transformer"\nencoder = "{tmp_path / "encoder"}"\nencoder_layers = 1\n'
+    (tmp_path / "recipe.toml").write_text(TINY_RECIPE + member)
+    hf_cner.train(sample_notes, tmp_path / "model", recipe=tmp_path / "recipe.toml")
+    (tmp_path / "encoder").rename(tmp_path / "gone")
+
+    model = hf_cner.pipeline(tmp_path / "model").model
+    assert model.tokens[[ord("恶"), ord("肝"), ord(" ")]].tolist() == [5, 1, 1]
+    torch.testing.assert_close(
+        model.encoder.encoder.layer[0].state_dict(), encoder.encoder.layer[0].state_dict(), atol=0.02, rtol=0
+    )
+    assert f1(tmp_path / "model") > 90
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in (tmp_path / "model").iterdir())
+
+
+def test_a_student_learns_what_only_its_teacher_knows(model_dir, sample_notes, tiny_recipe, tmp_path):
+    notes = [note for note in sample_notes if "二甲双胍" not in note.text][:4]
+    (tmp_path / "texts.txt").write_text("\n".join(note.text for note in make_notes(60, seed=3)), encoding="utf-8")
+    (tmp_path / "student.toml").write_text("teacher_copies = 2\n" + tiny_recipe.read_text().replace("bilstm", "cnn"))
+    output = tmp_path / "student"
+    hf_cner.distill(model_dir, notes, output, recipe=tmp_path / "student.toml", unlabelled=tmp_path / "texts.txt")
+    assert f1(output) > 95
+    assert [entity["word"] for entity in hf_cner.pipeline(output)("服二甲双胍。")] == ["二甲双胍"]
+
+
+def test_notes_without_entities_are_refused(tmp_path):
+    with pytest.raises(CnerError, match="no labelled entity"):
+        hf_cner.train([Note("1", "一般情况可。")], tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_spans_that_cannot_be_learnt_whole_are_named(caplog):
+    note = Note("1", "发热 恶。心 ", [Entity(3, 6, "a"), Entity(0, 3, "a"), Entity(6, 7, "a")], source="notes.jsonl:4")
+    assert learnable([note])[0].entities == [Entity(0, 2, "a"), Entity(3, 6, "a")]
+    assert "notes.jsonl:4: the span 3..6 crosses" in caplog.text
+    assert "notes.jsonl:4: the span 6..7 is blank" in caplog.text
+
+
+def test_swapped_mentions_keep_their_type_and_context(sample_notes):
+    extra = {"symptoms": [*MENTIONS["独立症状"], "盗汗"], "unrelated": ["高血压"]}
+    swapper, rng, drawn = MentionSwapper(sample_notes, extra), random.Random(0), set()
+    for note in sample_notes:
+        swapped = swapper.swap(note, 1.0, rng)
+        drawn |= {(swapped.text[e.start : e.end].upper(), e.label) for e in swapped.entities}
+        gaps = [
+            [
+                own.text[a:b]
+                for a, b in zip(
+                    [0, *(e.end for e in own.entities)], [*(e.start for e in own.entities), None], strict=True
+                )
+            ]
+            for own in (note, swapped)
+        ]
+        assert gaps[0] == gaps[1]
+    assert {(word, label) for word, label in drawn if word not in MENTIONS[label]} == {("盗汗", "独立症状")}
+
+
+def test_cw2vec_puts_words_of_one_kind_together():
+    assert stroke_grams("大人", {"大": "134", "人": "34"}) == ["<大人>", "134", "343", "434", "1343", "3434", "13434"]
+    texts = [note.text for note in make_notes(2000, seed=0)]
+    _, words = train_vectors(texts, built_in_strokes(), 4, 16, epochs=10, seed=0)
+    unit = words.values / np.linalg.norm(words.values, axis=1, keepdims=True)
+    nearest = np.argsort(-unit @ unit[words.units.index("恶心")])[1]
+    assert words.units[nearest] in MENTIONS["独立症状"]
+
+
+@pytest.mark.parametrize("name", [path.stem for path in RECIPES.glob("*.toml")])
+def test_built_in_recipes_load(name):
+    assert load_recipe(name).members
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("epoch = 3", "unknown setting epoch"),
+        ("[model]\nhiden_size = 3", "unknown setting hiden_size"),
+        ('[training]\nepochs = "3"', "epochs must be of type float"),
+        ("[training]\nbatch_size = 0", "batch_size is out of range"),
+        ('[[members]]\nvariant = "gru"', "variant must be one of"),
+        ("[training", "line 1|end of document"),
+    ],
+)
+def test_a_faulty_recipe_is_explained(content, message, tmp_path):
+    (tmp_path / "mine.toml").write_text(content)
+    with pytest.raises(CnerError, match=f"mine.toml: .*({message})"):
+        load_recipe(tmp_path / "mine.toml")
