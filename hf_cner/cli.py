@@ -75,7 +75,7 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model that is 
 
 @app.command()
 def tag(
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="One note.")] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="One note.")] = None,
     input: Annotated[
         Path | None, Option(metavar="PATH", help="Notes: a text file, a folder, CSV, TSV, xlsx, Parquet or JSON Lines.")
     ] = None,
