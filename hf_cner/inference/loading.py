@@ -20,8 +20,9 @@ from hf_cner.model.variants import VARIANTS
 ModelName = str | os.PathLike[str]
 
 STARTER = Path(__file__).parents[1] / "starter" / "model"
-MODEL_CLASSES = {
-    model.config_class.model_type: model for model in (*VARIANTS.values(), CnerEnsembleForTokenClassification)
+MODEL_CLASSES: dict[str, type[CnerModel]] = {
+    **{model.config_class.model_type: model for model in VARIANTS.values()},
+    CnerEnsembleForTokenClassification.config_class.model_type: CnerEnsembleForTokenClassification,
 }
 
 

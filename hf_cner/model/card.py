@@ -24,7 +24,7 @@ _ARCHITECTURES = {
 }
 _FEATURES = {"char": "characters", "bigram": "bigrams", "word": "words", "stroke": "strokes", "dictionary": "terms"}
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#!:@]|^[-+]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#!:@]")
 
 
 def render_card(

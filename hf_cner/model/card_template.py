@@ -108,7 +108,7 @@ on {{ record.training_notes }} labelled notes\
 - It also read {{ "{:,}".format(record.unlabelled_characters) }} characters of unlabelled text.
 {% endif %}
 {% if record.recipe and record.recipe.cw2vec_epochs and not record.base_model %}
-- Its character and word vectors started from {{ record.recipe.cw2vec_epochs }} epochs of cw2vec.
+- Its character and word vectors were pre-trained with cw2vec.
 {% endif %}
 {% if bases %}
 - It builds on {{ bases | map("text") | join(" and ") }}, whose licence and limits carry over.
@@ -122,11 +122,11 @@ If that teacher had seen the development notes, their scores are too high.
 {% if members | length > 1 %}
 - Its {{ members | length }} members vote on each entity.
 {% for label, numbers in voters.items() %}
-  - {{ label | text }} is decided by number {{ numbers | join(", ") }}.
+  - Voting on {{ label | text }}: number {{ numbers | join(", ") }}.
 {% endfor %}
 {% endif %}
 
-| Number | Model | Features | Hidden size | Epochs | Learning rate | Development strict F |
+| Number | Model | Features | Hidden size | Planned epochs | Learning rate | Development strict F |
 |--:|---|---|--:|--:|--:|--:|
 {% for member in members %}
 | {{ loop.index }} | {{ member | map("text") | join(" | ") }} |

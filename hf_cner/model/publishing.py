@@ -14,7 +14,7 @@ from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError, safe_open
 from transformers import PreTrainedModel
 
-from .card import render_card, with_usage_of
+from .card import Table, render_card, with_usage_of
 from .errors import CnerError
 from .repository import Repository, Token, explaining
 from .tokenization import CnerTokenizer
@@ -27,6 +27,8 @@ DATA_FILES = [CARD, CONFIG, RECORD, WEIGHTS, "tokenizer_config.json", *CnerToken
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: str | os.PathLike[str]) -> None:
+    if Path(folder, CARD).exists() and not Path(folder, WEIGHTS).exists():
+        raise CnerError(f"{folder} holds a {CARD} and no model, and the card would replace it: choose another folder")
     with _writing(folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
@@ -73,7 +75,8 @@ def _write(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: Path, origi
         raise CnerError("the tokenizer is not this model's: their vocabularies differ in size")
     tokenizer.save_pretrained(folder)
 
-    record, card = {}, None
+    record: Table = {}
+    card = None
     if origin and _is_same_model(origin, folder):
         file = origin / RECORD
         try:
