@@ -333,7 +333,7 @@ def convert(
 @app.command()
 def push(
     repo_id: Annotated[str, Argument(metavar="REPO_ID", help="The repository on the Hub, as owner/name.")],
-    model: Annotated[Path, Option(metavar="DIR", help="The model folder.")],
+    model: Annotated[str, Option(metavar="DIR", help="The model folder, or 'starter'.")],
     public: Annotated[bool, Option("--public", help="Let everyone see it. By default it is private.")] = False,
 ) -> None:
     """Upload a model, with its card and code, to the Hugging Face Hub.

@@ -38,7 +38,7 @@ class CnerTaggerConfig(CnerConfig):
     vocab_size: int = 2
     term_type_count: int = 0
     char_size: int = 100
-    bigram_size: int = 32
+    bigram_size: int = 0
     bigram_buckets: int = 1 << 17
     word_size: int = 50
     word_buckets: int = 1 << 16
@@ -47,7 +47,8 @@ class CnerTaggerConfig(CnerConfig):
     hidden_size: int = 128
     dropout: float = 0.3
     feature_dropout: float = 0.2  # of whole bigrams and words; characters are dropped at a quarter of it
-    term_dropout: float = 0.25  # of dictionary matches
+    term_dropout: float = 0.15  # of dictionary matches
+    min_score: float = 0.0  # less probable entities are left out
 
 
 class CnerCnnConfig(CnerTaggerConfig):

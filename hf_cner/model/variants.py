@@ -22,6 +22,7 @@ from .features import LENGTH_BASE, Features
 from .lattice import LatticeLstm
 from .layers import BiLstm, Convolutions
 from .sentences import Block
+from .spans import Spans
 
 Inputs = dict[str, Tensor]
 
@@ -54,6 +55,10 @@ class CnerTagger(CnerModel):
 
     def read(self, features: Features, block: Block) -> Posterior:
         return self.crf.posterior(self.emissions(features, block), block.offsets)
+
+    def find_spans(self, features: Features) -> Spans:
+        spans = super().find_spans(features)
+        return spans.select(spans.scores >= self.config.min_score)
 
     def block_loss(self, features: Features, block: Block, tags: np.ndarray) -> Tensor:
         return self.crf.loss(self.emissions(features, block), tags, block.offsets)

@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from hf_cner.model.errors import CnerError
 from hf_cner.model.features import UNKNOWN_ID, word_features
+from hf_cner.model.quiet import quietly
 from hf_cner.model.tags import bio_names
 from hf_cner.model.text import TextBatch
 from hf_cner.model.tokenization import CnerTokenizer
@@ -38,10 +39,11 @@ def build_members(
     torch.manual_seed(seed)
     # Encoders come first, so that a wrong name fails before the slow work.
     models = [_build(member, shape_settings(tokenizer, labels)) for member in recipe.members]
+    widest = max(model.config.word_size for model in models)  # lets members without words share a run
     for model in models:
         model.embeddings.characters.weight.data[UNKNOWN_ID] = 0
         if recipe.cw2vec_epochs:
-            load_vectors(model, tokenizer, *vectors(model.config.char_size, model.config.word_size))
+            load_vectors(model, tokenizer, *vectors(model.config.char_size, model.config.word_size or widest))
     return models
 
 
@@ -50,7 +52,7 @@ def load_vectors(model: CnerTagger, tokenizer: CnerTokenizer, characters: Vector
     vocab = tokenizer.get_vocab()
     model.embeddings.characters.weight.zero_()
     model.embeddings.characters.weight[[vocab[unit] for unit in characters.units]] = torch.from_numpy(characters.values)
-    if words.units:
+    if words.units and model.config.word_size:
         batch = TextBatch(words.units)
         hashes = word_features(batch.codes, batch.offsets)[0][batch.offsets[:-1]]
         # Of words that share a row, the most frequent one supplies it.
@@ -65,6 +67,7 @@ def _build(member: Member, settings: dict[str, Any]) -> CnerTagger:
     return variant(variant.config_class(**member.model, **settings))
 
 
+@quietly()
 def _build_transformer(member: Member, settings: dict[str, Any]) -> CnerTagger:
     depth = {"num_hidden_layers": member.encoder_layers} if member.encoder_layers else {}
     try:

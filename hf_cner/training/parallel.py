@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import torch
-from transformers.utils import logging as transformers_logging
 
 from hf_cner.model.errors import CnerError
 from hf_cner.training.loop import make_accelerator
@@ -62,7 +61,6 @@ def serve() -> None:
     """The child's side: a job comes in on standard input, and progress or an error goes out on standard output."""
     job = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    transformers_logging.disable_progress_bar()
 
     def send(message: object) -> None:
         os.write(sys.stdout.fileno(), json.dumps(message).encode() + b"\n")

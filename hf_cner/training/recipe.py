@@ -17,7 +17,7 @@ DEFAULT_ENCODER = "google-bert/bert-base-chinese"
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: float = 16.0
+    epochs: float = 10.0
     min_steps: int = 400  # few notes need more passes
     max_steps: int = 30_000
     batch_size: int = 1024  # characters, padding included
@@ -68,7 +68,7 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
 
 
 _FINE_TUNING = {"epochs": 10.0, "min_steps": 300, "learning_rate": 0.002}
-_SHARES = {"development_share", "replacement", "dropout", "feature_dropout", "term_dropout"}
+_SHARES = {"development_share", "replacement", "dropout", "feature_dropout", "term_dropout", "min_score"}
 _POSITIVE = {"batch_size", "max_steps", "char_size", "hidden_size", "bigram_buckets", "word_buckets"}
 _FROM_DATA = {"format_version", "vocab_size", "term_type_count", "encoder", "opening_token", "closing_token"}
 
