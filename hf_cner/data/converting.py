@@ -1,13 +1,12 @@
 """Labelled notes from one format to another."""
 
-import os
 from pathlib import Path
 
 from ..model.errors import CnerError
 from .corpus import read_splits
 from .files import StrPath, replacing, reporting
-from .layout import with_companions
 from .notes import Note
+from .protection import protect_inputs
 from .sources import Source
 from .writers import FORMATS, check_format, least_confident_first, write_notes
 
@@ -29,8 +28,7 @@ def convert(
         raise CnerError(f"{output}: cannot write {output.suffix}; choose --format from {', '.join(FORMATS)}")
     check_format(format)
     with reporting(output):
-        if isinstance(source, str | os.PathLike):
-            _protect_input(Path(source), output)
+        protect_inputs(output, source)
         splits = read_splits(source)
         if least_confident:
             splits = {split: least_confident_first(notes) for split, notes in splits.items()}
@@ -52,13 +50,6 @@ def convert(
             for name, notes in names.items():
                 _write(notes, temporary / name, format)
     return {output / name: len(notes) for name, notes in names.items()}
-
-
-def _protect_input(source: Path, output: Path) -> None:
-    if source.is_dir() and output.resolve().is_relative_to(source.resolve()):
-        raise CnerError(f"{output}: inside the input folder; write it elsewhere")
-    if source.is_file() and output.exists() and any(map(output.samefile, with_companions(source))):
-        raise CnerError(f"{output}: this is the input; choose another name for the output")
 
 
 def _write(notes: list[Note], path: Path, format: str) -> None:

@@ -13,7 +13,7 @@ from hf_cner.data.files import replacing, reporting
 from hf_cner.data.inputs import read_inputs
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.inference.loading import model_folder
-from hf_cner.inference.outputs import by_confidence, check_output, check_outside, choose_format, write_file, write_text
+from hf_cner.inference.outputs import by_confidence, check_output, choose_format, write_file, write_text
 from hf_cner.inference.pipeline import pipeline
 from hf_cner.inference.rows import Tagged, decode_row
 from hf_cner.inference.spool import skip_finished, spooling
@@ -85,7 +85,6 @@ class TaggingJob:
         output = Path(output)
         format = choose_format(output, format)
         check_output(output, self._source, self._settings.get("dictionary"), self._settings.get("cues"))
-        check_outside(output, self._source)
         with reporting(output), spooling(output.resolve(), self._fingerprint()) as spool:
             with spool.open("r+b") as file:
                 self.notes, remaining = skip_finished(file, self._notes)

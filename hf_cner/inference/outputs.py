@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from hf_cner.data.files import replacing
+from hf_cner.data.protection import protect_inputs
 from hf_cner.data.writers import FORMATS as TEXT_FORMATS
 from hf_cner.data.writers import least_confident_first, write_notes
 from hf_cner.evaluation.pages import write_findings_page
@@ -31,15 +32,7 @@ def check_output(output: Path, *inputs: object) -> None:
     """Refuse, before the work starts, an output that cannot be put in place or that would replace an input."""
     if output.exists() and not output.is_file():
         raise CnerError(f"{output} is a folder or a device; the output must be a file")
-    for path in inputs:
-        if isinstance(path, str | Path) and Path(path).is_file() and output.exists() and output.samefile(path):
-            raise CnerError(f"{output} is also an input; choose another name for the output")
-
-
-def check_outside(output: Path, source: object) -> None:
-    """An output inside a folder of notes could replace one of them, and a later run would read it as notes."""
-    if isinstance(source, str | Path) and Path(source).is_dir() and Path(source).resolve() in output.resolve().parents:
-        raise CnerError(f"{output} is inside the input folder {source}; write it elsewhere")
+    protect_inputs(output, *inputs)
 
 
 def by_confidence(tagged: Iterable[Tagged]) -> list[Tagged]:

@@ -1,6 +1,7 @@
 """The CRF's dynamic programmes, compiled. They walk the legal moves only, over sentences laid end to end.
 
 Sums run on probabilities that are rescaled at each step, which costs no logarithm.
+There is no fastmath: it would turn these short sums into slow gathers, and could overflow the product along a long span.
 """
 
 from typing import NamedTuple
@@ -48,7 +49,7 @@ def viterbi(emissions: np.ndarray, sentences: np.ndarray, chain: Chain) -> np.nd
     return path
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def sweep(weights: np.ndarray, sentences: np.ndarray, chain: Chain, backward: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each character and tag, the weight of all ways to arrive there, before the tag's own emission.
 
@@ -78,7 +79,7 @@ def sweep(weights: np.ndarray, sentences: np.ndarray, chain: Chain, backward: bo
     return arriving, scales
 
 
-@njit(cache=True)  # no fastmath: reordered, a long span's product could overflow
+@njit(cache=True)
 def span_probabilities(
     starts: np.ndarray,
     ends: np.ndarray,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numba import njit
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -24,29 +25,44 @@ class Convolutions(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(3 * size, size) for _ in dilations)
 
     def forward(self, values: Tensor, block: Block) -> Tensor:
+        # These are matrix products, since torch's convolution compiles a kernel for each new length.
+        if values.is_cpu and values.dtype == torch.float32 and not (self.training or torch.is_grad_enabled()):
+            return self._fused(values.clone(), block)
         # Sentences lie in one strip, parted by gaps of zeros that no filter reaches across.
         gap = max(self.dilations)
-        places = np.arange(len(values)) + gap * np.repeat(np.arange(1, len(block.offsets)), block.lengths)
+        places = np.arange(len(values)) + gap * np.repeat(np.arange(len(block.lengths)), block.lengths)
         index = torch.from_numpy(places).to(values.device)
-        strip = scatter_rows(values, index, places[-1] + 1 + gap)  # [strip, size]
+        strip = scatter_rows(values, index, places[-1] + 1)  # [strip, size]
         real = values.new_zeros(len(strip), 1).index_fill_(0, index, 1)
         for layer, dilation in zip(self.layers, self.dilations, strict=True):
-            dropped = dropout(strip, self.dropout_rate, self.training)
-            strip = torch.addcmul(strip, _convolve(dropped, layer.weight, layer.bias, dilation).relu_(), real)
+            padded = functional.pad(dropout(strip, self.dropout_rate, self.training), (0, 0, dilation, dilation))
+            windows = torch.cat([padded[tap * dilation :][: len(strip)] for tap in range(3)], 1)
+            strip = torch.addcmul(strip, layer(windows).relu_(), real)
         return strip.index_select(0, index).tanh_()
 
+    def _fused(self, values: Tensor, block: Block) -> Tensor:
+        """For tagging on a CPU: one product and one compiled pass for each layer, in place."""
+        size = values.shape[1]
+        taps = values.new_empty(len(values), 3 * size)
+        for layer, dilation in zip(self.layers, self.dilations, strict=True):
+            parameters = dict(layer.named_parameters())
+            torch.mm(values, parameters["weight"].view(size, 3, size).permute(2, 1, 0).flatten(1), out=taps)
+            _add_taps(values.numpy(), taps.numpy(), parameters["bias"].detach().numpy(), block.offsets, dilation)
+        return values.tanh_()
 
-def _convolve(strip: Tensor, weight: Tensor, bias: Tensor, dilation: int) -> Tensor:
-    """As matrix products, since torch's convolution compiles a kernel for each new length."""
-    if torch.is_grad_enabled():
-        padded = functional.pad(strip, (0, 0, dilation, dilation))
-        return functional.linear(torch.cat([padded[: -2 * dilation], strip, padded[2 * dilation :]], 1), weight, bias)
-    # Summing in place saves a copy, but would cost several in the backward pass.
-    left, middle, right = weight.T.chunk(3)
-    convolved = torch.addmm(bias, strip, middle)
-    convolved[dilation:].addmm_(strip[:-dilation], left)
-    convolved[:-dilation].addmm_(strip[dilation:], right)
-    return convolved
+
+@njit(cache=True)
+def _add_taps(values: np.ndarray, taps: np.ndarray, bias: np.ndarray, sentences: np.ndarray, dilation: int) -> None:
+    size = len(bias)
+    nothing = np.zeros(size, np.float32)
+    for sentence in range(len(sentences) - 1):
+        start, end = sentences[sentence], sentences[sentence + 1]
+        for at in range(start, end):
+            left = taps[at - dilation, :size] if at - dilation >= start else nothing
+            right = taps[at + dilation, 2 * size :] if at + dilation < end else nothing
+            middle, row = taps[at, size : 2 * size], values[at]
+            for channel in range(size):
+                row[channel] += max(left[channel] + middle[channel] + right[channel] + bias[channel], np.float32(0))
 
 
 class BiLstm(nn.Module):

@@ -56,12 +56,10 @@ class Workspace:
 
 def save_model(model: CnerModel, tokenizer: CnerTokenizer, folder: Path) -> None:
     """`folder` appears whole or not at all."""
-    temporary = folder.with_name(f"{folder.name}.writing")
-    for stale in (temporary, folder):
-        shutil.rmtree(stale, ignore_errors=True)
-    try:
-        model.save_pretrained(temporary)
-        tokenizer.save_pretrained(temporary)
-    except Exception as error:  # safetensors and tokenizers each have their own type for a full disk
-        raise CnerError(f"cannot write {folder}: {error}") from error
-    temporary.rename(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+    with replacing(folder) as temporary:
+        try:
+            model.save_pretrained(temporary)
+            tokenizer.save_pretrained(temporary)
+        except Exception as error:  # safetensors and tokenizers each have their own type for a full disk
+            raise CnerError(f"cannot write {folder}: {error}") from error
