@@ -36,7 +36,9 @@ def main(data: str, source: str, name: str) -> None:
     def summary(scores: list[float]) -> str:
         return f"{statistics.mean(scores):.1f} ± {statistics.stdev(scores):.1f}"
 
-    results.print_table(["notes", *ways], ([size, *(summary(measured[way][str(size)]) for way in ways)] for size in SIZES))
+    results.print_table(
+        ["notes", *ways], ([size, *(summary(measured[way][str(size)]) for way in ways)] for size in SIZES)
+    )
 
 
 if __name__ == "__main__":

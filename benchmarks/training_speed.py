@@ -11,9 +11,9 @@ import torch
 from lattice_loop import sentence_by_sentence
 
 from hf_cner.model.lattice import LatticeLstm
+from hf_cner.model.variants import VARIANTS
 from hf_cner.training.batching import batches
 from hf_cner.training.building import shape_settings
-from hf_cner.model.variants import VARIANTS
 from hf_cner.training.cw2vec import train_vectors
 from hf_cner.training.recipe import load_recipe
 from hf_cner.training.run import Material
@@ -24,7 +24,7 @@ PROBES = ["恶心", "疼痛", "化疗", "直肠", "肝", "痛", "左"]
 def main(data: str, unlabelled: str) -> None:
     recipe = load_recipe("paper")
     material = Material.read(data, recipe, unlabelled, None)
-    tokenizer = material.fresh_tokenizer()
+    tokenizer = material.fresh_tokenizer(recipe)
 
     torch.set_num_threads(1)
     member = next(member for member in recipe.members if member.variant == "lattice")

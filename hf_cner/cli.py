@@ -186,7 +186,7 @@ def train(
 ) -> None:
     """Train a model on labelled notes, or fine-tune one.
 
-    The recipes are quick (one model) and paper (an ensemble of five). Unless the data has a validation split,
+    The recipes are quick (one model), paper (an ensemble of five) and best. Unless the data has a validation split,
     20% of the notes are set aside for development. A test split is never read.
 
     \b

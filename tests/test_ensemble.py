@@ -36,20 +36,22 @@ class MadeUpOpinion:
 
 
 @pytest.mark.parametrize("voters", [([0, 1, 2, 3], [0, 1, 2, 3]), ([0, 1, 2], [3]), ([0], [1])])
-def test_the_vote_follows_its_stated_rule(voters):
+@pytest.mark.parametrize("averaging", [False, True])
+def test_the_vote_follows_its_stated_rule(voters, averaging):
     opinions = [MadeUpOpinion(seed) for seed in range(4)]
     winners = {}
     for span in {span for opinion in opinions for span in opinion.spans}:
         asked = [opinions[member] for member in voters[span[2]]]
-        if sum(span in opinion.spans for opinion in asked) > len(asked) / 2:
-            winners[span] = np.mean([opinion.probability(*span) for opinion in asked])
+        mean = np.mean([opinion.probability(*span) for opinion in asked])
+        if (mean if averaging else np.mean([span in opinion.spans for opinion in asked])) > 0.5:
+            winners[span] = mean
     expected = []
     for span in sorted(winners, key=winners.get, reverse=True):
         if all(span[1] <= other[0] or other[1] <= span[0] for other in expected):
             expected.append(span)
 
     table = np.array([np.isin(range(4), members) for members in voters])
-    found = Vote(opinions, table, [np.arange(2)] * 4).best_spans()
+    found = Vote(opinions, table, [np.arange(2)] * 4, averaging).best_spans()
     assert list(zip(*found[:3], strict=True)) == sorted(expected) != []
     assert found.scores == pytest.approx([winners[span] for span in sorted(expected)])
 

@@ -6,13 +6,13 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "hf_cner"
 # Each may import only from itself and from those before it.
-ORDER = ["model", "starter.term_lists", "data", "cards", "clinical", "evaluation", "inference", "training"]
-ORDER += ["starter", "hub", "cli"]
+ORDER = ["model", "data", "starter", "cards", "clinical", "evaluation", "inference", "training"]
+ORDER += ["starter.build", "hub", "cli"]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
 
 
 def rank(module):
-    return next(at for at, layer in enumerate(ORDER) if f"{module}.".startswith(f"hf_cner.{layer}."))
+    return max(at for at, layer in enumerate(ORDER) if f"{module}.".startswith(f"hf_cner.{layer}."))
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(PACKAGE)))
@@ -26,4 +26,4 @@ def test_imports_flow_one_way(path):
             elif target.startswith("hf_cner."):
                 assert rank(target) <= rank(module), target
         elif isinstance(node, ast.Import) and any(alias.name == "hf_cner" for alias in node.names):
-            assert rank(module) >= ORDER.index("starter")
+            assert rank(module) >= ORDER.index("starter.build")

@@ -23,6 +23,7 @@ from hf_cner.starter.term_lists import built_in_strokes
 from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.batching import learnable
 from hf_cner.training.cw2vec import stroke_grams, train_vectors
+from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import RECIPES, load_recipe
 
 UNSEEN = make_notes(30, seed=9)
@@ -156,6 +157,28 @@ def test_a_student_learns_what_only_its_teacher_knows(model_dir, sample_notes, t
     hf_cner.distill(model_dir, notes, output, recipe=tmp_path / "student.toml", unlabelled=tmp_path / "texts.txt")
     assert f1(output) > 95
     assert [entity["word"] for entity in hf_cner.pipeline(output)("服二甲双胍。")] == ["二甲双胍"]
+
+
+def test_synthetic_notes_teach_the_types_that_correspond(tiny_recipe, tmp_path):
+    notes = make_notes(20, seed=0, labels=["药物", "检查"])
+    for note in notes:
+        note.entities = [replace(entity, label=entity.label.replace("药物", "drug")) for entity in note.entities]
+    synthetic = SyntheticNotes.suited_to(notes, 30)
+    assert synthetic.labels == {"药物": "drug"}
+    assert {entity.label for note in synthetic.draw(seed=0) for entity in note.entities} == {"drug"}
+    assert SyntheticNotes.suited_to(make_notes(20, seed=0, labels=["检查"]), 30) is None
+
+    members = '[[members]]\nvariant = "cnn"\n'
+    (tmp_path / "recipe.toml").write_text(
+        "synthetic_notes = 30\naveraging = true\n" + tiny_recipe.read_text() + members
+    )
+    tasks = set()
+    result = hf_cner.train(
+        notes, tmp_path / "model", recipe=tmp_path / "recipe.toml", progress=lambda task, *_: tasks.add(task)
+    )
+    assert "cnn (2 of 2) pre-training" in tasks
+    assert result["development"]["strict"]["f1"] > 80
+    assert hf_cner.pipeline(tmp_path / "model").model.config.averaging
 
 
 def test_notes_without_entities_are_refused(tmp_path):

@@ -2,7 +2,9 @@
 
 import math
 import os
-from functools import partial, wraps
+import shutil
+from functools import partial
+from pathlib import Path, wraps
 from typing import Any
 
 import numpy as np
@@ -112,6 +114,9 @@ class CnerModel(PreTrainedModel):
         }
         with quietly():
             super().save_pretrained(save_directory, **kwargs)
+        # safetensors makes its files private, which would shut out colleagues who may read all the rest.
+        for weights in Path(save_directory).glob("*.safetensors"):
+            shutil.copymode(Path(save_directory, "config.json"), weights)
 
     def push_to_hub(
         self,

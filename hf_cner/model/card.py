@@ -57,6 +57,7 @@ def render_card(
         record=record,
         bases=bases,
         members=_member_rows(config, record),
+        averaging=config.get("averaging"),
         voters={label: [number + 1 for number in numbers] for label, numbers in config.get("voters", {}).items()},
     )
 

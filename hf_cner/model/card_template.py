@@ -98,7 +98,7 @@ They come from before the refit: the saved weights went on to learn those notes 
 ## Recipe
 
 {% if record.recipe %}
-- Trained by the recipe {{ record.recipe.name | text }}, with seed {{ record.seed }}, \
+- Trained by {{ record.recipe.name | text }}.toml, with seed {{ record.seed }}, \
 on {{ record.training_notes }} labelled notes\
 {% if record.refit %}, then refitted with the {{ record.development_notes }} development notes added{% endif %}.
 {% else %}
@@ -110,6 +110,9 @@ on {{ record.training_notes }} labelled notes\
 {% if record.recipe and record.recipe.cw2vec_epochs and not record.base_model %}
 - Its character and word vectors were pre-trained with cw2vec.
 {% endif %}
+{% if record.synthetic_notes %}
+- It was pre-trained on {{ "{:,}".format(record.synthetic_notes) }} model-written synthetic notes for each member.
+{% endif %}
 {% if bases %}
 - It builds on {{ bases | map("text") | join(" and ") }}, whose licence and limits carry over.
 {% elif record.base_model %}
@@ -120,7 +123,7 @@ on {{ record.training_notes }} labelled notes\
 If that teacher had seen the development notes, their scores are too high.
 {% endif %}
 {% if members | length > 1 %}
-- Its {{ members | length }} members vote on each entity.
+- Its {{ members | length }} members {{ "average their probabilities for" if averaging else "vote on" }} each entity.
 {% for label, numbers in voters.items() %}
   - Voting on {{ label | text }}: number {{ numbers | join(", ") }}.
 {% endfor %}

@@ -31,14 +31,16 @@ class CnerEnsembleForTokenClassification(CnerModel):
 
     @classmethod
     def from_members(
-        cls, members: Sequence[CnerTagger], voters: Mapping[str, list[int]] | None = None
+        cls, members: Sequence[CnerTagger], voters: Mapping[str, list[int]] | None = None, averaging: bool = False
     ) -> "CnerEnsembleForTokenClassification":
         """The members must share a tokenizer and labels."""
         configs = [
             {key: value for key, value in member.config.to_diff_dict().items() if key not in _FOLDER_KEYS}
             for member in members
         ]
-        config = CnerEnsembleConfig(id2label=members[0].config.id2label, members=configs, voters=dict(voters or {}))
+        config = CnerEnsembleConfig(
+            id2label=members[0].config.id2label, members=configs, voters=dict(voters or {}), averaging=averaging
+        )
         config.label2id = members[0].config.label2id
         return cls(config, members).eval()
 
@@ -49,7 +51,7 @@ class CnerEnsembleForTokenClassification(CnerModel):
             row[self.config.voters.get(label, slice(None))] = True
         needed = voters.any(0)
         opinions = [member.read(features, block) for member, votes in zip(self.members, needed, strict=True) if votes]
-        return Vote(opinions, voters[:, needed], [np.arange(len(labels))] * len(opinions))
+        return Vote(opinions, voters[:, needed], [np.arange(len(labels))] * len(opinions), self.config.averaging)
 
     def block_loss(self, features: Features, block: Block, tags: np.ndarray) -> Tensor:
         return torch.stack([member.block_loss(features, block, tags) for member in self.members]).mean()

@@ -118,7 +118,7 @@ def _is_same_model(old: Path, new: Path) -> bool:
             names = after.keys()
             pairs = ((before.get_tensor(name), after.get_tensor(name)) for name in names)
             return (
-                all(configs[0].get(key) == configs[1].get(key) for key in ("id2label", "voters"))
+                all(configs[0].get(key) == configs[1].get(key) for key in ("id2label", "voters", "averaging"))
                 and before.keys() == names
                 and all(torch.equal(first.to(second.dtype), second) for first, second in pairs)
             )

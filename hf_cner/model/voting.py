@@ -36,11 +36,15 @@ def has_majority(votes: np.ndarray, voters: np.ndarray) -> np.ndarray:
 class Vote:
     """Keeps what more than half of a type's voters find. Where kept spans overlap, the higher score wins.
 
+    With `averaging`, it keeps what any member finds if the voters' mean probability for it is above a half.
+
     `voters` is [labels, members]. `own_labels[member][label]` is that member's number for the label, or -1.
     """
 
-    def __init__(self, opinions: Sequence[Opinion], voters: np.ndarray, own_labels: Sequence[np.ndarray]) -> None:
-        self._opinions, self._voters, self._own_labels = opinions, voters, own_labels
+    def __init__(
+        self, opinions: Sequence[Opinion], voters: np.ndarray, own_labels: Sequence[np.ndarray], averaging: bool = False
+    ) -> None:
+        self._opinions, self._voters, self._own_labels, self._averaging = opinions, voters, own_labels, averaging
 
     def best_spans(self) -> Spans:
         found = []
@@ -49,8 +53,8 @@ class Vote:
             shared_labels = np.argsort(own_labels)[np.count_nonzero(own_labels < 0) :]
             found.append(spans._replace(labels=shared_labels[spans.labels]))
         spans, votes = tally(found)
-        spans = spans.select(has_majority(votes, self._voters[spans.labels]))
         spans = spans._replace(scores=self.probabilities(*spans[:3]))
+        spans = spans.select(spans.scores > 0.5 if self._averaging else has_majority(votes, self._voters[spans.labels]))
         return spans.select(_without_overlaps(spans.starts, spans.ends, np.argsort(-spans.scores, kind="stable")))
 
     def probabilities(self, starts: np.ndarray, ends: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -51,8 +51,6 @@ def match_labels(
                 logger.info(
                     "%s is treated as renamed to %s: %d of its %d spans coincide", label, twin, hits, found[label]
                 )
-        if fates[label] not in new_labels:
-            logger.info("%s is kept: the notes never label it, so the source model labels it in them", fates[label])
     return fates
 
 

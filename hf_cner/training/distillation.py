@@ -67,7 +67,7 @@ def distill(
         material.silver = _label(model.to(accelerator.device), tokenizer, notes, workspace.folder, progress)
 
     def build() -> tuple[Sequence[CnerTagger], CnerTokenizer]:
-        own_tokenizer = material.fresh_tokenizer()
+        own_tokenizer = material.fresh_tokenizer(settings)
         return build_members(settings, own_tokenizer, labels, material.texts, seed), own_tokenizer
 
     plans = [(member.variant, member.training) for member in settings.members]

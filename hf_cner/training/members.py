@@ -1,4 +1,4 @@
-"""Training one member: a fit that is judged on the development notes, then a refit on all the notes."""
+"""Training one member: any pre-training, a fit that is judged on the development notes, and a refit on all notes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from hf_cner.inference.loading import load_model
 from hf_cner.inference.predicting import predict
 from hf_cner.model.variants import CnerTagger
 from hf_cner.training.loop import fit, make_accelerator
+from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import Schedule
 from hf_cner.training.selection import MIN_ENTITIES
 from hf_cner.training.workspace import save_model
@@ -22,7 +23,7 @@ _REFIT_LEARNING_RATE = 0.5  # as a share of the first fit's
 
 @dataclass(frozen=True)
 class MemberJob:
-    """`folder` holds the model `initial`, and gains `fitted` and, if there are refit notes, `refitted`."""
+    """`folder` holds the model `initial`, and gains one for each stage: `pretrained`, `fitted` and `refitted`."""
 
     name: str
     folder: Path
@@ -31,13 +32,20 @@ class MemberJob:
     notes: list[Note]
     development: list[Note]
     refit_notes: list[Note]
+    synthetic: SyntheticNotes | None
 
     @property
     def result(self) -> Path:
         return self.folder / ("refitted" if self.refit_notes else "fitted")
 
     def run(self, progress: Progress) -> None:
-        self._stage("initial", "fitted", self.notes, self.schedule, self.development, partial(progress, self.name))
+        source = "pretrained" if self.synthetic else "initial"
+        if self.synthetic and not (self.folder / source).exists():
+            rate = self.schedule.pretraining_learning_rate
+            schedule = replace(self.schedule, epochs=1, min_steps=0, learning_rate=rate, replacement=0)
+            report = partial(progress, f"{self.name} pre-training")
+            self._stage("initial", source, self.synthetic.draw(self.seed), schedule, [], report)
+        self._stage(source, "fitted", self.notes, self.schedule, self.development, partial(progress, self.name))
         if self.refit_notes:
             share = self.schedule.refit_share
             schedule = replace(

@@ -23,6 +23,7 @@ class Schedule:
     batch_size: int = 1024  # characters, padding included
     learning_rate: float = 0.004
     encoder_learning_rate: float = 0.00005  # for a pre-trained encoder
+    pretraining_learning_rate: float = 0.004  # on synthetic notes
     weight_decay: float = 0.05
     replacement: float = 0.0  # the share of mentions that each epoch swaps for others of their type
     refit_share: float = 0.4  # the refit's epochs, as a share of the first fit's
@@ -45,6 +46,8 @@ class Recipe:
     development_share: float = 0.2
     refit: bool = True
     cw2vec_epochs: int = 0
+    synthetic_notes: int = 0  # each member first reads this many from the generator, once
+    averaging: bool = False  # of all members' span probabilities, in place of the per-type vote
     teacher_copies: int = 0  # for distillation: how many altered copies of each labelled note the teacher labels
 
 
@@ -67,7 +70,7 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     return recipe
 
 
-_FINE_TUNING = {"epochs": 10.0, "min_steps": 300, "learning_rate": 0.002}
+_FINE_TUNING = {"epochs": 8.0, "min_steps": 300, "learning_rate": 0.003, "replacement": 0.2}
 _SHARES = {"development_share", "replacement", "dropout", "feature_dropout", "term_dropout", "min_score"}
 _POSITIVE = {"batch_size", "max_steps", "char_size", "hidden_size", "bigram_buckets", "word_buckets"}
 _FROM_DATA = {"format_version", "vocab_size", "term_type_count", "encoder", "opening_token", "closing_token"}

@@ -29,6 +29,7 @@ from hf_cner.training.batching import learnable
 from hf_cner.training.loop import make_accelerator
 from hf_cner.training.members import MemberJob, Progress
 from hf_cner.training.parallel import run_jobs
+from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import Recipe, Schedule
 from hf_cner.training.selection import choose_voters
 from hf_cner.training.workspace import Workspace, save_model
@@ -81,9 +82,11 @@ class Material:
     def labels(self) -> list[str]:
         return sorted({entity.label for note in (*self.notes, *self.held_out) for entity in note.entities})
 
-    def fresh_tokenizer(self) -> CnerTokenizer:
+    def fresh_tokenizer(self, recipe: Recipe) -> CnerTokenizer:
         terms = built_in_terms() | self.terms
         texts = self.texts + [note.text for note in self.silver]
+        if recipe.synthetic_notes:
+            texts += [term for listed in terms.values() for term in listed]
         return CnerTokenizer.empty(built_in_strokes()).extended(texts, terms)
 
     def fingerprint(self, *settings: object) -> str:
@@ -107,6 +110,7 @@ def run(
     accelerator = make_accelerator()
     report = progress if progress and accelerator.is_main_process else lambda *_: None
     refit_notes = material.notes + material.held_out if recipe.refit and material.held_out else []
+    synthetic = SyntheticNotes.suited_to(material.notes, recipe.synthetic_notes) if recipe.synthetic_notes else None
     jobs = [
         MemberJob(
             name=f"{variant} ({number + 1} of {len(plans)})" if len(plans) > 1 else variant,
@@ -116,6 +120,7 @@ def run(
             notes=material.notes + material.silver,
             development=material.development,
             refit_notes=refit_notes,
+            synthetic=synthetic,
         )
         for number, (variant, schedule) in enumerate(plans)
     ]
@@ -138,36 +143,43 @@ def run(
         "training_notes": len(material.notes),
         "development_notes": len(material.development),
         "unlabelled_characters": sum(map(len, material.unlabelled)),
+        "synthetic_notes": synthetic.count if synthetic else 0,
         "refit": bool(refit_notes),
     }
-    record |= _judge([job.folder / "fitted" for job in jobs], material.development)
+    record |= _judge([job.folder / "fitted" for job in jobs], material.development, recipe.averaging)
     finished = workspace.folder / "finished"
-    save_model(*_assemble([job.result for job in jobs], record["voters"]), finished)
+    save_model(*_assemble([job.result for job in jobs], record["voters"], recipe.averaging), finished)
     (finished / RECORD).write_text(json.dumps(record, ensure_ascii=False, indent=1), encoding="utf-8")
     write_card(finished)
     workspace.publish(finished)
     return record
 
 
-def _assemble(folders: Sequence[Path], voters: dict[str, list[int]]) -> tuple[CnerModel, CnerTokenizer]:
+def _assemble(
+    folders: Sequence[Path], voters: dict[str, list[int]], averaging: bool
+) -> tuple[CnerModel, CnerTokenizer]:
     models, tokenizers = zip(*map(load_model, folders), strict=True)
-    model = models[0] if len(models) == 1 else CnerEnsembleForTokenClassification.from_members(models, voters)
+    model = (
+        models[0] if len(models) == 1 else CnerEnsembleForTokenClassification.from_members(models, voters, averaging)
+    )
     return model, tokenizers[0]
 
 
-def _judge(folders: Sequence[Path], development: list[Note]) -> dict[str, Any]:
+def _judge(folders: Sequence[Path], development: list[Note], averaging: bool) -> dict[str, Any]:
     """Choose the voters and score the result, on models that have not seen the development notes."""
     gold = [note.entities for note in development]
     if not any(gold):
         logger.warning("the development notes hold no entity, so the model is not scored")
         return {"voters": {}, "development": None}
-    model, tokenizer = _assemble(folders, {})
+    model, tokenizer = _assemble(folders, {}, False)
     result: dict[str, Any] = {"voters": {}}
     if isinstance(model, CnerEnsembleForTokenClassification):
         predictions = [predict(member, tokenizer, development) for member in model.members]
         result["members"] = [score(gold, predicted) for predicted in predictions]
         result["plain_vote"] = score(gold, predict(model, tokenizer, development))
-        result["voters"] = model.config.voters = choose_voters(gold, predictions, model.config.entity_types)
+        model.config.averaging = averaging
+        if not averaging:
+            result["voters"] = model.config.voters = choose_voters(gold, predictions, model.config.entity_types)
     return result | {"development": score(gold, predict(model, tokenizer, development))}
 
 

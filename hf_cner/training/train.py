@@ -11,6 +11,7 @@ import torch
 from hf_cner.evaluation.scores import score
 from hf_cner.inference.loading import ModelName, load_model
 from hf_cner.inference.predicting import predict
+from hf_cner.model.base import CnerModel
 from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
@@ -64,7 +65,7 @@ def train(
     if from_model is None:
 
         def build() -> tuple[Sequence[CnerTagger], CnerTokenizer]:
-            tokenizer = material.fresh_tokenizer()
+            tokenizer = material.fresh_tokenizer(settings)
             return build_members(settings, tokenizer, material.labels, material.texts, seed), tokenizer
 
         open_together(workspace, material.fingerprint(settings, seed))
@@ -72,17 +73,20 @@ def train(
         return run(workspace, material, settings, plans, build, seed, {"before": None}, progress)
 
     torch.manual_seed(seed)
-    members, tokenizer, record = _adapt(from_model, material, drop_labels, rename_labels or {})
+    source, tokenizer = load_model(from_model)
+    members, tokenizer, record = _adapt(source, tokenizer, material, drop_labels, rename_labels or {})
+    is_local = from_model != "starter" and Path(from_model).expanduser().exists()
+    record["base_model"] = "local" if is_local else str(from_model)
+    settings = replace(settings, averaging=getattr(source.config, "averaging", False), synthetic_notes=0)
     open_together(workspace, material.fingerprint(settings, seed, str(from_model), record["old_types"]))
     plans = [(member.config.model_type.removeprefix("cner-"), settings.fine_tuning) for member in members]
     return run(workspace, material, settings, plans, lambda: (members, tokenizer), seed, record, progress)
 
 
 def _adapt(
-    name: ModelName, material: Material, drop: Collection[str], rename: Mapping[str, str]
+    source: CnerModel, tokenizer: CnerTokenizer, material: Material, drop: Collection[str], rename: Mapping[str, str]
 ) -> tuple[list[CnerTagger], CnerTokenizer, dict[str, Any]]:
     """Grow the source model, and add its spans of the kept types to `material`."""
-    source, tokenizer = load_model(name)
     notes, cut = material.notes + material.held_out, len(material.notes)
     predicted = predict(source, tokenizer, notes)
     fates = match_labels(source.config.entity_types, notes, predicted, drop, rename)
@@ -90,7 +94,10 @@ def _adapt(
     survivors = [fates[label] for label in source.config.entity_types if label in fates]
     labels = list(dict.fromkeys([*survivors, *material.labels]))
 
-    completed = with_kept_types(notes, predicted, set(survivors) - set(material.labels))
+    kept = sorted(set(survivors) - set(material.labels))
+    if kept:
+        logger.info("kept, and labelled in your notes by the source model: %s", ", ".join(kept))
+    completed = with_kept_types(notes, predicted, kept)
     material.notes, material.held_out = completed[:cut], completed[cut:]
     tokenizer = tokenizer.extended(material.texts, material.terms)
     members = source.members if isinstance(source, CnerEnsembleForTokenClassification) else [source]
@@ -98,6 +105,5 @@ def _adapt(
     record = {
         "before": score(gold, predicted[cut:]) if any(gold) else None,
         "old_types": fates,
-        "base_model": "local" if name != "starter" and Path(name).expanduser().exists() else str(name),
     }
     return [grow(member, tokenizer, labels, fates) for member in members], tokenizer, record
