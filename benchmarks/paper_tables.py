@@ -11,11 +11,13 @@ import results
 import hf_cner
 from hf_cner.training.recipe import RECIPES
 
-OPTIONAL = {"stroke": "stroke_size = 0", "dictionary": "dictionary_size = 0", "word": "word_size = 0"}
 ABLATION = [
-    ("basic", []),
-    *((f"+ {feature}", [feature]) for feature in OPTIONAL),
-    *[("all", list(OPTIONAL))] * 3,  # members differ in their seeds
+    ("basic", "model = { stroke_size = 0, dictionary_size = 0, word_size = 0 }"),
+    ("+ stroke", "model = { dictionary_size = 0, word_size = 0 }"),
+    ("+ dictionary", "model = { stroke_size = 0, word_size = 0 }"),
+    ("+ word", "model = { stroke_size = 0, dictionary_size = 0 }"),
+    ("all, without swapped mentions", "training = { replacement = 0 }"),
+    *[("all", "")] * 2,  # members differ in their seeds
 ]
 
 
@@ -24,8 +26,7 @@ def ablate(data: str, unlabelled: str | None, runs: Path) -> list[tuple[str, dic
     folder, recipe = runs / "ablation", runs / "ablation.toml"
     if not folder.exists():
         shared = (RECIPES / "paper.toml").read_text().split("[[members]]")[0]
-        sizes = (", ".join(off for name, off in OPTIONAL.items() if name not in kept) for _, kept in ABLATION)
-        recipe.write_text(shared + "".join(f"[[members]]\nmodel = {{{own}}}\n" for own in sizes))
+        recipe.write_text(shared + "".join(f"[[members]]\n{settings}\n" for _, settings in ABLATION))
         hf_cner.train(data, folder, recipe=recipe, unlabelled=unlabelled, refit=False, resume=True)
     scores = json.loads((folder / "training.json").read_bytes())["members"]
     return [(name, own["strict"]) for (name, _), own in zip(ABLATION, scores, strict=True)]
@@ -46,7 +47,7 @@ def main(data: str, unlabelled: str | None, runs: Path) -> None:
     )
     accuracy.print_scores(paper)
 
-    rows = ablate(data, unlabelled, runs)
+    rows = [*ablate(data, unlabelled, runs), ("all", development[names.index("bilstm")]["strict"])]
     results.save("ablation", {"development": rows})
     results.print_table(["features", "precision", "recall", "development F"], ([n, *own.values()] for n, own in rows))
     print(f"standard deviation between seeds: {statistics.stdev(own['f1'] for name, own in rows if name == 'all'):.2f}")

@@ -14,6 +14,7 @@ REMARKS = (
 COMMANDS = {
     "quick": "hf-cner train",
     "paper": "hf-cner train --recipe paper",
+    "best": "hf-cner train --recipe best",
     "student": "hf-cner distill --teacher runs/paper",
 }
 

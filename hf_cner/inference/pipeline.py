@@ -1,5 +1,6 @@
 """`hf_cner.pipeline`: the model's own pipeline class, plus the clinical fields."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -58,7 +59,8 @@ def pipeline(
     >>> [(found["word"], found["assertion"]) for found in pipeline()("无恶心呕吐")]
     [('恶心', 'absent'), ('呕吐', 'absent')]
     """
-    names = model if isinstance(model, list | tuple) else ["starter" if model is None else model]
+    model = "starter" if model is None else model
+    names = [model] if isinstance(model, str | os.PathLike) else model
     if not names:
         raise CnerError("the list of models is empty")
     return FindingsPipeline([load_model(name) for name in names], device, **rules)

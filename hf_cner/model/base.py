@@ -3,8 +3,8 @@
 import math
 import os
 import shutil
-from functools import partial
-from pathlib import Path, wraps
+from functools import partial, wraps
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -79,7 +79,7 @@ class CnerModel(PreTrainedModel):
             if bio.max(initial=0) >= self.config.num_labels:
                 raise CnerError(f"label {bio.max()} is past the model's {self.config.num_labels} tags")
             tags = bio_to_bioes(bio, sentences)
-            losses = (self.block_loss(features, block, tags[block.index]) for block in blocks(sentences))
+            losses = (self.block_loss(features, block, tags[block.origins]) for block in blocks(sentences))
             loss = sum(losses, torch.zeros((), device=self.device, requires_grad=True)) / max(len(tags), 1)
         if labels is None or not self.training:
             padded = np.zeros((*real.shape, self.config.num_labels), np.float32)

@@ -1,7 +1,7 @@
 """The CRF's dynamic programmes, compiled. They walk the legal moves only, over sentences laid end to end.
 
 Sums run on probabilities that are rescaled at each step, which costs no logarithm.
-There is no fastmath: it would turn these short sums into slow gathers, and could overflow the product along a long span.
+Fastmath would turn these short sums into slow gathers, and could overflow the product along a long span.
 """
 
 from typing import NamedTuple
@@ -41,7 +41,7 @@ def viterbi(emissions: np.ndarray, sentences: np.ndarray, chain: Chain) -> np.nd
         last = np.argmax(best[length - 1] + closing)
         path[start + length - 1] = last
         for step in range(length - 2, -1, -1):
-            top, previous = -np.inf, 0
+            top, previous = -np.inf, last
             for move in range(bounds[last], bounds[last + 1]):
                 if best[step, sources[move]] + moves[move] > top:
                     top, previous = best[step, sources[move]] + moves[move], np.int64(sources[move])

@@ -59,17 +59,17 @@ class Posterior:
         self.emissions = _to_numpy((emissions - emissions.amax(1, keepdim=True)).clamp_(min=-_EMISSION_RANGE))
         self._weights, self._moves = np.exp(self.emissions), np.exp(self.transitions)
 
-        self._scores = Chain(*ahead[:2], self.transitions[ahead[1:]], self.opening, self.closing)
+        self._scores = Chain(ahead[0], ahead[1], self.transitions[ahead[1:]], self.opening, self.closing)
         opening, closing = np.exp(self.opening), np.exp(self.closing)
-        chain = Chain(*ahead[:2], self._moves[ahead[1:]], opening, closing)
-        reversed_chain = Chain(*behind[:2], self._moves.T[behind[1:]], closing, opening)
+        chain = Chain(ahead[0], ahead[1], self._moves[ahead[1:]], opening, closing)
+        reversed_chain = Chain(behind[0], behind[1], self._moves.T[behind[1:]], closing, opening)
         self._forward, self._scales = sweep(self._weights, sentences, chain, False)
         self._backward, _ = sweep(self._weights, sentences, reversed_chain, True)
 
     def best_spans(self) -> Spans:
         """The entities of the Viterbi path."""
-        spans = bioes_to_spans(viterbi(self.emissions, self.sentences, self._scores))
-        return Spans(*spans, self.probabilities(*spans))
+        starts, ends, labels = bioes_to_spans(viterbi(self.emissions, self.sentences, self._scores))
+        return Spans(starts, ends, labels, self.probabilities(starts, ends, labels))
 
     def probabilities(self, starts: np.ndarray, ends: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return span_probabilities(

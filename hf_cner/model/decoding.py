@@ -15,5 +15,5 @@ def decode(features: Features, read: Callable[[Block], Opinion]) -> Spans:
     found = []
     for block in blocks(to_offsets(features["sentence_starts"])):
         spans = read(block).best_spans()
-        found.append(spans._replace(starts=block.index[spans.starts], ends=block.index[spans.ends - 1] + 1))
+        found.append(spans._replace(starts=block.origins[spans.starts], ends=block.origins[spans.ends - 1] + 1))
     return join_spans(found).in_text_order()

@@ -1,7 +1,7 @@
 """Several variants in one model, on one tokenizer."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ class CnerEnsembleForTokenClassification(CnerModel):
 
     def __init__(self, config: CnerEnsembleConfig, members: Sequence[CnerTagger] | None = None) -> None:
         super().__init__(config)
-        self.members = nn.ModuleList(members or map(_build_member, config.members))
+        self.members = cast(Sequence[CnerTagger], nn.ModuleList(members or map(_build_member, config.members)))
         self.feature_names = {name for member in self.members for name in member.feature_names}
         self.post_init()
 
@@ -49,8 +49,8 @@ class CnerEnsembleForTokenClassification(CnerModel):
         voters = np.zeros((len(labels), len(self.members)), np.bool_)
         for row, label in zip(voters, labels, strict=True):
             row[self.config.voters.get(label, slice(None))] = True
-        needed = voters.any(0)
-        opinions = [member.read(features, block) for member, votes in zip(self.members, needed, strict=True) if votes]
+        needed = np.flatnonzero(voters.any(0)).tolist()
+        opinions = [self.members[number].read(features, block) for number in needed]
         return Vote(opinions, voters[:, needed], [np.arange(len(labels))] * len(opinions), self.config.averaging)
 
     def block_loss(self, features: Features, block: Block, tags: np.ndarray) -> Tensor:

@@ -93,7 +93,7 @@ def segment(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
-def _hash(codes: np.ndarray, start: int, end: int) -> int:
+def _hash(codes: np.ndarray, start: int, end: int) -> np.int64:
     """Part of the checkpoint format: a change would orphan every saved table."""
     state = np.uint64(0)
     for position in range(start, end):

@@ -61,7 +61,7 @@ def to_offsets(start_flags: np.ndarray) -> np.ndarray:
 class Block(NamedTuple):
     """Some sentences, laid end to end."""
 
-    index: np.ndarray  # [characters]: where each one lies in the source arrays
+    origins: np.ndarray  # [characters]: where each one lies in the source arrays
     offsets: np.ndarray  # [sentences + 1]
 
     @classmethod

@@ -49,7 +49,9 @@ class CnerTagger(CnerModel):
 
     def emissions(self, features: Features, block: Block) -> Tensor:
         device = self.head.weight.device
-        inputs = {name: torch.from_numpy(features[name].take(block.index, 0)).to(device) for name in self.feature_names}
+        inputs = {
+            name: torch.from_numpy(features[name].take(block.origins, 0)).to(device) for name in self.feature_names
+        }
         encoded = self.encode(self.embeddings(inputs), inputs, block)
         return self.head(dropout(encoded, self.config.dropout, self.training))  # [characters, tags]
 

@@ -64,7 +64,7 @@ def batches(
             columns["labels"] = spans_to_bio(_spans(pool, batch, numbers), len(batch.codes))
             sentences = to_offsets(columns["sentence_starts"])
             for bucket in _buckets(np.diff(sentences).tolist(), schedule.batch_size, rng):
-                index = Block.gather(sentences, np.array(bucket)).index
+                index = Block.gather(sentences, np.array(bucket)).origins
                 inputs = {name: torch.from_numpy(values[None, index]) for name, values in columns.items()}
                 yield inputs | {"input_ids": inputs["char_ids"]}
 
