@@ -33,6 +33,10 @@ def main(data: str, source: str, name: str) -> None:
                 scores.append(hf_cner.evaluate(development, model=output)["strict"]["f1"])
             results.save(name, measured)
 
+    measured["source"] = hf_cner.evaluate(development, model=source)["strict"]["f1"]
+    results.save(name, measured)
+    print(f"the source model, as it is: {measured['source']:.1f}")
+
     def summary(scores: list[float]) -> str:
         return f"{statistics.mean(scores):.1f} ± {statistics.stdev(scores):.1f}"
 

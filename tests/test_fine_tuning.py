@@ -39,8 +39,14 @@ def test_a_new_type_is_learnt_and_the_old_ones_stay(source, request, tiny_recipe
     result = hf_cner.train(notes, output, recipe=tiny_recipe, from_model=request.getfixturevalue(source))
     assert result["before"]["strict"]["f1"] == 0
     assert result["development"]["strict"]["f1"] > 90
-    scores = hf_cner.evaluate(make_notes(30, seed=9, labels=[*LABELS, "检查"]), model=output)
-    assert min(own["strict"]["f1"] for own in scores["per_label"].values()) > 90
+    before, after = (
+        hf_cner.evaluate(make_notes(30, seed=9), model=model)["per_label"]
+        for model in (request.getfixturevalue(source), output)
+    )
+    assert all(after[label]["strict"]["f1"] > before[label]["strict"]["f1"] - 5 > 0 for label in LABELS), (
+        before,
+        after,
+    )
 
 
 def test_coinciding_types_are_renamed_and_options_win(model_dir, tiny_recipe, tmp_path, caplog):

@@ -9,7 +9,7 @@ from spacy.training import Example
 
 from hf_cner.data.notes import Entity, Note
 
-EPOCHS = 10
+EPOCHS = 8
 
 
 def train(notes: list[Note], output: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from hf_cner.data.notes import Entity, Note
 from hf_cner.evaluation.scores import score
 from hf_cner.inference.loading import ModelName, load_model
 from hf_cner.inference.predicting import predict
@@ -24,6 +25,10 @@ from hf_cner.training.run import Material, PathName, open_together, run
 from hf_cner.training.workspace import Workspace
 
 logger = logging.getLogger(__name__)
+
+# A model that already finds most of the notes' spans has more to lose than to learn, so it takes smaller steps.
+_CLOSE_AGREEMENT = 0.8
+_GENTLE_LEARNING_RATE = 0.5
 
 
 def train(
@@ -77,7 +82,11 @@ def train(
     members, tokenizer, record = _adapt(source, tokenizer, material, drop_labels, rename_labels or {})
     is_local = from_model != "starter" and Path(from_model).expanduser().exists()
     record["base_model"] = "local" if is_local else str(from_model)
-    settings = replace(settings, averaging=getattr(source.config, "averaging", False), synthetic_notes=0)
+    schedule = settings.fine_tuning
+    if record["agreement"] > _CLOSE_AGREEMENT:
+        schedule = replace(schedule, learning_rate=schedule.learning_rate * _GENTLE_LEARNING_RATE)
+    averaging = getattr(source.config, "averaging", False)
+    settings = replace(settings, fine_tuning=schedule, averaging=averaging, synthetic_notes=0)
     open_together(workspace, material.fingerprint(settings, seed, str(from_model), record["old_types"]))
     plans = [(member.config.model_type.removeprefix("cner-"), settings.fine_tuning) for member in members]
     return run(workspace, material, settings, plans, lambda: (members, tokenizer), seed, record, progress)
@@ -105,5 +114,10 @@ def _adapt(
     record = {
         "before": score(gold, predicted[cut:]) if any(gold) else None,
         "old_types": fates,
+        "agreement": _agreement(completed, predicted),
     }
     return [grow(member, tokenizer, labels, fates) for member in members], tokenizer, record
+
+
+def _agreement(notes: Sequence[Note], predicted: Sequence[Sequence[Entity]]) -> float:
+    return score([note.entities for note in notes], list(map(list, predicted)))["strict"]["recall"] / 100
