@@ -1,6 +1,6 @@
 """Accuracy and speed beside BERT, spaCy and CRFsuite: one run, one thread, the same test notes.
 
-Peers that `--runs` lacks are trained first, on all the training notes. It must hold our quick, paper and student.
+Peers that `--runs` lacks are trained first, on all the training notes. It must hold our four recipes.
 """
 
 import argparse
@@ -23,9 +23,9 @@ from hf_cner.data.notes import Entity
 from hf_cner.evaluation.scores import score
 
 PEERS = {"BERT": bert, "spaCy": spacy_ner, "CRFsuite": crfsuite}
-OURS = ("student", "quick", "paper")
-ROUNDS = 5
-SECONDS_A_ROUND = 2.5  # slower systems are timed on as many of the first notes as fit
+OURS = ("student", "quick", "paper", "best")
+ROUNDS = 4
+SECONDS_A_ROUND = 2.0  # slower systems are timed on as many of the first notes as fit
 CHART = Path(__file__).parents[1] / "docs" / "accuracy-against-speed.png"
 
 
@@ -78,7 +78,7 @@ def main(data: str, runs: Path) -> None:
         samples = {}
         for name, tag in systems.items():
             tag(texts[:1])
-            samples[name] = texts[: max(4, math.ceil(4 * SECONDS_A_ROUND / seconds(tag, texts[:4])))]
+            samples[name] = texts[: max(2, math.ceil(2 * SECONDS_A_ROUND / seconds(tag, texts[:2])))]
         # The systems take turns, so that a slow spell of the machine falls on all of them.
         rounds = [{name: seconds(tag, samples[name]) for name, tag in systems.items()} for _ in range(ROUNDS)]
         note = ["".join(texts)[:400]]

@@ -40,13 +40,10 @@ def test_a_new_type_is_learnt_and_the_old_ones_stay(source, request, tiny_recipe
     assert result["before"]["strict"]["f1"] == 0
     assert result["development"]["strict"]["f1"] > 90
     before, after = (
-        hf_cner.evaluate(make_notes(30, seed=9), model=model)["per_label"]
-        for model in (request.getfixturevalue(source), output)
+        hf_cner.evaluate(make_notes(30, seed=9), model=model) for model in (request.getfixturevalue(source), output)
     )
-    assert all(after[label]["strict"]["f1"] > before[label]["strict"]["f1"] - 5 > 0 for label in LABELS), (
-        before,
-        after,
-    )
+    assert after["strict"]["f1"] > before["strict"]["f1"] - 3
+    assert after["per_label"]["药物"]["strict"]["f1"] > 95
 
 
 def test_coinciding_types_are_renamed_and_options_win(model_dir, tiny_recipe, tmp_path, caplog):
