@@ -1,9 +1,10 @@
 """Clinical entities from Chinese medical notes. Importing this registers the models with transformers."""
 
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hf_cner.inference.loading import register_auto_classes
 from hf_cner.model.errors import CnerError
 
 if TYPE_CHECKING:
@@ -31,4 +32,6 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-register_auto_classes()
+# Loading this module registers the Auto classes, and takes seconds. The command waits until it needs a model.
+if not sys.argv or Path(sys.argv[0]).name not in ("hf-cner", "hf-cner.exe"):
+    import_module(f"{__name__}.inference.loading")

@@ -1,46 +1,26 @@
 """The `hf-cner` command. It parses, calls the library and prints."""
 
+import gc
 import json
-import logging
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
-from transformers.utils import logging as transformers_logging
 from typer import Argument, BadParameter, Option
 
 import hf_cner
+from hf_cner import console
+from hf_cner.console import results, say
 from hf_cner.data import checking, converting, writers
 from hf_cner.data.notes import Note
-from hf_cner.inference.bulk import TaggingJob
 from hf_cner.inference.outputs import FORMATS, choose_format
-from hf_cner.inference.terminal import check_view, findings_view, literal, scores_table
+from hf_cner.inference.terminal import check_view, findings_view, scores_table
 from hf_cner.model.errors import CnerError
-
-QUIET_LIBRARIES = {
-    "TRANSFORMERS_VERBOSITY": "error",
-    "HF_HUB_VERBOSITY": "error",
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "DATASETS_VERBOSITY": "error",
-    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
-    "PYTHONWARNINGS": "ignore",
-}
 
 app = typer.Typer(
     help="Find clinical entities in Chinese medical notes, and train models that do.\n\n"
@@ -51,8 +31,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would show notes among the local variables
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-results = Console(markup=False, highlight=False, emoji=False)
-messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def _list(name: str, help: str, metavar: str) -> Any:
@@ -120,13 +98,14 @@ def tag(
     if text is not None and (lines or text_column or id_column or keep_columns):
         raise BadParameter("--lines and the column options need --input")
     if text and text.isascii() and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a long text)
-        _say(f"tagging the words '{text}'; to tag that file or folder, put --input before it", "yellow")
+        say(f"tagging the words '{text}'; to tag that file or folder, put --input before it", "yellow")
     with _as_wrong_call():
         chosen_format = choose_format(output, format)
     as_table = output is None and format is None and sys.stdout.isatty()
     labels = {"site_labels": site_labels, "described_labels": described_labels}
+    from hf_cner.inference.bulk import TaggingJob  # late, since PyTorch takes seconds to import
 
-    with _progress(shown=input is not None and (output is not None or not sys.stdout.isatty())) as progress:
+    with console.progress_bars(shown=input is not None and (output is not None or not sys.stdout.isatty())) as progress:
         job = TaggingJob(
             input or [Note("1", text or "")],
             model,
@@ -151,7 +130,7 @@ def tag(
         else:
             job.write(sys.stdout, chosen_format)
     if output:
-        _say(f"wrote {output}: {_count(job.notes, 'note')}")
+        say(f"wrote {output}: {_count(job.notes, 'note')}")
     if job.bad_rows:
         raise CnerError(f"{_count(job.bad_rows, 'row')} could not be tagged; {_count(job.notes, 'note')} tagged")
 
@@ -245,7 +224,7 @@ def evaluate(
     else:
         results.print(scores_table(scores))
     if report:
-        _say(f"wrote {report}")
+        say(f"wrote {report}")
 
 
 @app.command()
@@ -265,7 +244,7 @@ def distill(
     The teacher labels the unlabelled text, so the more of it, the better. The student is an ordinary model.
 
     \b
-    hf-cner distill --teacher runs/paper --data ccks2018/ \\
+    hf-cner distill --teacher runs/best --data ccks2018/ \\
         --unlabelled notes.txt --output runs/student
     """
     _run_training(
@@ -327,7 +306,7 @@ def convert(
         with _as_wrong_call():
             writers.check_format(format)
     for path, notes in converting.convert(source, output, format, least_confident=least_confident_first).items():
-        _say(f"wrote {path}: {_count(notes, 'note')}")
+        say(f"wrote {path}: {_count(notes, 'note')}")
 
 
 @app.command()
@@ -350,40 +329,33 @@ def push(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, and exit with 0 (done), 1 (failed), 2 (wrong call) or 130 (interrupted)."""
+    gc.set_threshold(50_000)  # at the default, collections take a good part of the time to import PyTorch
     if not sys.stdout.isatty():  # results are UTF-8 whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
     try:
-        with _own_messages_only():
+        with console.own_messages_only():
             try:
                 app(arguments, prog_name="hf-cner")
             finally:
                 sys.stdout.flush()
     except CnerError as error:
-        _say(f"error: {error}", "red")
+        say(f"error: {error}", "red")
         sys.exit(1)
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            _say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", "red")
-        _drop_unwritten_results()
+            say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", "red")
+        console.drop_unwritten_results()
         sys.exit(1)
 
 
-def _drop_unwritten_results() -> None:
-    """Python would try them again as it exits, and complain."""
-    with suppress(OSError):
-        sys.stdout.flush()
-        return
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def _run_training(function: Callable[..., dict[str, Any] | None], **arguments: Any) -> None:
-    with _progress(shown=_is_main_process()) as progress:
+    with console.progress_bars(shown=console.is_main_process()) as progress:
         result = function(**arguments, progress=progress)
     if result is None:  # another process of `accelerate launch` reports
         return
     if result["development"]:
         results.print(scores_table(result["development"], result.get("before"), "On the development notes"))
-    _say(f"wrote {arguments['output']}")
+    say(f"wrote {arguments['output']}")
 
 
 @contextmanager
@@ -396,63 +368,3 @@ def _as_wrong_call() -> Iterator[None]:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _say(message: str, style: str = "") -> None:
-    messages.print(literal(message, style), soft_wrap=True)
-
-
-def _is_main_process() -> bool:
-    return os.environ.get("RANK", "0") == "0"
-
-
-class _MessageHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            _say(f"warning: {record.getMessage()}", "yellow")
-        else:
-            _say(record.getMessage())
-
-
-@contextmanager
-def _own_messages_only() -> Iterator[None]:
-    for name, value in QUIET_LIBRARIES.items():  # through the environment, this reaches worker processes too
-        os.environ.setdefault(name, value)
-    transformers_logging.set_verbosity(os.environ["TRANSFORMERS_VERBOSITY"].upper())  # it is already imported
-    transformers_logging.disable_progress_bar()
-    logger, handler, silence = logging.getLogger("hf_cner"), _MessageHandler(), logging.NullHandler()
-    logger.setLevel(logging.INFO if _is_main_process() else logging.ERROR)
-    logger.addHandler(handler)
-    logging.root.addHandler(silence)
-    try:
-        with warnings.catch_warnings(action=None if sys.warnoptions else "ignore"):
-            yield
-    finally:
-        logger.removeHandler(handler)
-        logging.root.removeHandler(silence)
-
-
-@contextmanager
-def _progress(shown: bool) -> Iterator[Callable[[str, int, int | None], None]]:
-    """Yield `progress(task, done, total)`, which draws a bar per unfinished task if standard error is a terminal."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(
-        *columns,
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-        console=messages,
-        transient=True,
-        redirect_stdout=False,
-        refresh_per_second=4,
-        disable=not (shown and messages.is_terminal),
-    ) as bars:
-        running: dict[str, TaskID] = {}
-
-        def update(task: str, done: int, total: int | None) -> None:
-            if task not in running:
-                running[task] = bars.add_task(task, completed=done, total=total)
-            bars.update(running[task], completed=done, total=total)
-            if total is not None and done >= total:
-                bars.remove_task(running.pop(task))
-
-        yield update

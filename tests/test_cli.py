@@ -178,3 +178,9 @@ def test_a_fresh_process_is_quiet_when_its_pipe_closes_and_never_imports_evaluat
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=ROOT)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_the_installed_command_checks_notes_without_pytorch(gold, tmp_path):
+    command = [Path(sys.executable).with_name("hf-cner"), "check", "--data", tmp_path / gold]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, check=True)
+    assert b" typer\n" in done.stderr and b" torch\n" not in done.stderr

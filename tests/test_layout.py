@@ -7,7 +7,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "hf_cner"
 # Each may import only from itself and from those before it.
 ORDER = ["model", "data", "starter", "cards", "clinical", "evaluation", "inference", "training"]
-ORDER += ["starter.build", "hub", "cli"]
+ORDER += ["starter.build", "hub", "console", "cli"]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from .cues import (
+from hf_cner.clinical.cues import (
     ASSERTS,
     BACKWARD,
     BODY_PART,
@@ -28,7 +28,7 @@ from .cues import (
     UNRELATED,
     VERB,
 )
-from .tokens import Tokens
+from hf_cner.clinical.tokens import Tokens
 
 NO_CUE = 0  # the first token is a sentence end, which asserts `present`
 _CANCEL_DISTANCE = 4  # 无(任何明显)诱因

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.dictionary import read_dictionary
-from ..model.errors import CnerError
-from ..model.matcher import Matcher
-from ..model.spans import Spans, join_spans
-from ..model.text import TextBatch
+from hf_cner.data.dictionary import read_dictionary
+from hf_cner.model.errors import CnerError
+from hf_cner.model.matcher import Matcher
+from hf_cner.model.spans import Spans, join_spans
+from hf_cner.model.text import TextBatch
 
 logger = logging.getLogger(__name__)
 

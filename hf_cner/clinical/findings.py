@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from ..model.errors import CnerError
-from ..model.spans import Spans, to_entities
-from ..model.text import TextBatch
-from .assertion import NO_CUE, find_cues
-from .cues import ASSERTIONS, BODY_PART, DESCRIPTION, ENTITY, Cues
-from .dictionary import Dictionary, DictionarySource
-from .site import find_sites
-from .tokens import Tokens, read_tokens
+from hf_cner.clinical.assertion import NO_CUE, find_cues
+from hf_cner.clinical.cues import ASSERTIONS, BODY_PART, DESCRIPTION, ENTITY, Cues
+from hf_cner.clinical.dictionary import Dictionary, DictionarySource
+from hf_cner.clinical.site import find_sites
+from hf_cner.clinical.tokens import Tokens, read_tokens
+from hf_cner.model.errors import CnerError
+from hf_cner.model.spans import Spans, to_entities
+from hf_cner.model.text import TextBatch
 
 SITE_LABELS = ("解剖部位", "身体部位")
 DESCRIBED_LABELS = ("症状描述",)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from .cues import (
+from hf_cner.clinical.cues import (
     ASSERTS,
     BODY_PART,
     CLOSING,
@@ -19,7 +19,7 @@ from .cues import (
     UNRELATED,
     UNSITED,
 )
-from .tokens import Tokens
+from hf_cner.clinical.tokens import Tokens
 
 MAX_SITES = 16  # keeps the output linear when a long list of body parts meets a long list of descriptions
 _MAX_DISTANCE = 12  # characters from a body part to its description: 左上腹(突然出现剧烈)绞痛

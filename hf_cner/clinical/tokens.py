@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ..model.matcher import leftmost_longest
-from ..model.spans import Spans
-from ..model.text import TextBatch
-from .cues import ENTITY, IGNORED, SENTENCE_END, TOPIC, UNSITED, Cues
+from hf_cner.clinical.cues import ENTITY, IGNORED, SENTENCE_END, TOPIC, UNSITED, Cues
+from hf_cner.model.matcher import leftmost_longest
+from hf_cner.model.spans import Spans
+from hf_cner.model.text import TextBatch
 
 
 class Tokens(NamedTuple):

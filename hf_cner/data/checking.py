@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from .corpus import no_notes
-from .formats.drafts import BadSpan
-from .layout import SPLITS
-from .notes import BadRow, Entity, Note
-from .sources import Source, open_splits
-from .tally import Tally
+from hf_cner.data.corpus import no_notes
+from hf_cner.data.formats.drafts import BadSpan
+from hf_cner.data.layout import SPLITS
+from hf_cner.data.notes import BadRow, Entity, Note
+from hf_cner.data.sources import Source, open_splits
+from hf_cner.data.tally import Tally
 
 
 @dataclass(frozen=True)

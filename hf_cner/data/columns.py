@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.errors import CnerError
+from hf_cner.model.errors import CnerError
 
 # In order of preference, and spelt as `_simplified` spells them.
 _TEXT_NAMES = ("text", "originaltext", "notetext", "文本", "病历文本", "病历内容", "正文", "原文")

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from ..model.errors import CnerError
-from .corpus import read_splits
-from .files import StrPath, replacing, reporting
-from .notes import Note
-from .protection import protect_inputs
-from .sources import Source
-from .writers import FORMATS, check_format, least_confident_first, write_notes
+from hf_cner.data.corpus import read_splits
+from hf_cner.data.files import StrPath, replacing, reporting
+from hf_cner.data.notes import Note
+from hf_cner.data.protection import protect_inputs
+from hf_cner.data.sources import Source
+from hf_cner.data.writers import FORMATS, check_format, least_confident_first, write_notes
+from hf_cner.model.errors import CnerError
 
 _SUFFIXES = {"jsonl": ".jsonl", "conll": ".conll", "doccano": ".jsonl", "label-studio": ".json"}
 _FORMAT_OF_SUFFIX = {".conll": "conll", ".bio": "conll", **dict.fromkeys((".jsonl", ".json", ".txt", ""), "jsonl")}

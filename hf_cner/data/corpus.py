@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..model.errors import CnerError
-from .files import StrPath, existing
-from .formats.ccks import looks_like_submission, read_submission
-from .formats.drafts import settle
-from .layout import SPLITS
-from .notes import BadRow, Entity, Note
-from .sources import Source, open_splits
-from .tally import Tally
-from .values import as_text
+from hf_cner.data.files import StrPath, existing
+from hf_cner.data.formats.ccks import looks_like_submission, read_submission
+from hf_cner.data.formats.drafts import settle
+from hf_cner.data.layout import SPLITS
+from hf_cner.data.notes import BadRow, Entity, Note
+from hf_cner.data.sources import Source, open_splits
+from hf_cner.data.tally import Tally
+from hf_cner.data.values import as_text
+from hf_cner.model.errors import CnerError
 
 
 def read_splits(

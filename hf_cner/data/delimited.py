@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..model.errors import CnerError
-from .columns import Columns
-from .files import MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
-from .notes import BadRow
+from hf_cner.data.columns import Columns
+from hf_cner.data.files import MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
+from hf_cner.data.notes import BadRow
+from hf_cner.model.errors import CnerError
 
 HEADER_SEARCH_ROWS = 30
 

@@ -2,8 +2,8 @@
 
 import re
 
-from ..model.errors import CnerError
-from .files import NOT_TEXT, StrPath, existing, is_damaged, read_lines
+from hf_cner.data.files import NOT_TEXT, StrPath, existing, is_damaged, read_lines
+from hf_cner.model.errors import CnerError
 
 MAX_TERMS = 1_000_000
 MAX_TERM_LENGTH = 200

@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..model.errors import CnerError
-from .files import replacing
-from .loader import load_dataset
-from .sources import Source
+from hf_cner.data.files import replacing
+from hf_cner.data.loader import load_dataset
+from hf_cner.data.sources import Source
+from hf_cner.model.errors import CnerError
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from ..model.errors import CnerError
+from hf_cner.model.errors import CnerError
 
 StrPath = str | os.PathLike[str]
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .notes import Entity, Note
-from .tally import Tally
+from hf_cner.data.notes import Entity, Note
+from hf_cner.data.tally import Tally
 
 
 def flatten(notes: Iterable[Note]) -> list[Note]:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from ..model.errors import CnerError
-from .columns import Columns
-from .files import ROW_TOO_LONG, StrPath, existing, first_bytes, list_files, read_lines
-from .formats.ccks import TEXT_SUFFIX
-from .layout import short_names, split_named
-from .note_files import read_note_file
-from .notes import BadRow, Note
-from .tables import read_csv, read_json, read_parquet, read_xlsx
-from .tally import Tally
-from .values import note_text
+from hf_cner.data.columns import Columns
+from hf_cner.data.files import ROW_TOO_LONG, StrPath, existing, first_bytes, list_files, read_lines
+from hf_cner.data.formats.ccks import TEXT_SUFFIX
+from hf_cner.data.layout import short_names, split_named
+from hf_cner.data.note_files import read_note_file
+from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.tables import read_csv, read_json, read_parquet, read_xlsx
+from hf_cner.data.tally import Tally
+from hf_cner.data.values import note_text
+from hf_cner.model.errors import CnerError
 
 TableReader = Callable[[Path, Columns, str, Tally], Iterator[Note | BadRow]]
 

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from .files import ROW_TOO_LONG, open_text, read_lines, read_text
-from .notes import BadRow
+from hf_cner.data.files import ROW_TOO_LONG, open_text, read_lines, read_text
+from hf_cner.data.notes import BadRow
 
 Row = tuple[str, dict[str, Any]]  # "file:line", and the values by column
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from .formats.ccks import TEXT_SUFFIX, spans_file
+from hf_cner.data.formats.ccks import TEXT_SUFFIX, spans_file
 
 SPLITS = ("train", "validation", "test")
 _SPLIT_WORDS = {

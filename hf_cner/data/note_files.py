@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..model.errors import CnerError
-from ..model.text import MAX_NOTE_LENGTH
-from .files import NOT_TEXT, is_damaged, open_text
-from .notes import Note
+from hf_cner.data.files import NOT_TEXT, is_damaged, open_text
+from hf_cner.data.notes import Note
+from hf_cner.model.errors import CnerError
+from hf_cner.model.text import MAX_NOTE_LENGTH
 
 
 def read_note_file(path: Path, note_id: str) -> Note:

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from ..model.errors import CnerError
-from .layout import with_companions
+from hf_cner.data.layout import with_companions
+from hf_cner.model.errors import CnerError
 
 
 def protect_inputs(output: Path, *inputs: object) -> None:

@@ -8,18 +8,18 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..model.errors import CnerError
-from .files import StrPath, existing, first_bytes, list_files
-from .formats import arrow, ccks
-from .formats.brat import read_brat
-from .formats.conll import looks_like_conll, read_conll
-from .formats.drafts import Draft, settle
-from .formats.records import is_labelled, read_records
-from .json_rows import looks_like_json, read_json_rows
-from .layout import annotation_file, short_names, split_named, with_companions
-from .note_files import read_note_file
-from .notes import BadRow, Note
-from .tally import Tally
+from hf_cner.data.files import StrPath, existing, first_bytes, list_files
+from hf_cner.data.formats import arrow, ccks
+from hf_cner.data.formats.brat import read_brat
+from hf_cner.data.formats.conll import looks_like_conll, read_conll
+from hf_cner.data.formats.drafts import Draft, settle
+from hf_cner.data.formats.records import is_labelled, read_records
+from hf_cner.data.json_rows import looks_like_json, read_json_rows
+from hf_cner.data.layout import annotation_file, short_names, split_named, with_companions
+from hf_cner.data.note_files import read_note_file
+from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.tally import Tally
+from hf_cner.model.errors import CnerError
 
 Source = Any  # a path, a Hub id, a Dataset, a list of notes, or a mapping from split names to those
 Items = Iterator[Note | BadRow]

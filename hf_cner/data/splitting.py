@@ -2,8 +2,8 @@
 
 import random
 
-from ..model.errors import CnerError
-from .notes import Note
+from hf_cner.data.notes import Note
+from hf_cner.model.errors import CnerError
 
 
 def split_development(notes: list[Note], fraction: float = 0.2, seed: int = 0) -> tuple[list[Note], list[Note]]:

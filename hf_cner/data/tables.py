@@ -8,14 +8,14 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
-from ..model.errors import CnerError
-from .columns import Columns, Positions
-from .delimited import HEADER_SEARCH_ROWS, read_delimited
-from .files import library_errors
-from .json_rows import read_json_rows
-from .notes import BadRow, Note
-from .tally import Tally
-from .values import as_text, note_text, plain
+from hf_cner.data.columns import Columns, Positions
+from hf_cner.data.delimited import HEADER_SEARCH_ROWS, read_delimited
+from hf_cner.data.files import library_errors
+from hf_cner.data.json_rows import read_json_rows
+from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.tally import Tally
+from hf_cner.data.values import as_text, note_text, plain
+from hf_cner.model.errors import CnerError
 
 Cells = tuple[str, Sequence[Any]]  # "file:line", and the row's values
 

@@ -4,9 +4,9 @@ import datetime
 import math
 from typing import Any
 
-from ..model.errors import CnerError
-from ..model.text import check_note
-from .files import NOT_TEXT, is_damaged
+from hf_cner.data.files import NOT_TEXT, is_damaged
+from hf_cner.model.errors import CnerError
+from hf_cner.model.text import check_note
 
 
 def note_text(value: Any) -> str:

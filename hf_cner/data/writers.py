@@ -6,12 +6,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable
 from typing import Any, TextIO
 
-from ..model.errors import CnerError
-from .flattening import flat_entities
-from .formats.conll import escape
-from .formats.drafts import ASTRAL
-from .notes import Entity, Note
-from .tally import Tally
+from hf_cner.data.flattening import flat_entities
+from hf_cner.data.formats.conll import escape
+from hf_cner.data.formats.drafts import ASTRAL
+from hf_cner.data.notes import Entity, Note
+from hf_cner.data.tally import Tally
+from hf_cner.model.errors import CnerError
 
 _to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 

@@ -10,7 +10,6 @@ from hf_cner.evaluation.analysis import mentions
 from hf_cner.evaluation.report import write_report
 from hf_cner.evaluation.scores import score
 from hf_cner.inference.outputs import check_output
-from hf_cner.inference.pipeline import pipeline
 from hf_cner.model.errors import CnerError
 
 logger = logging.getLogger(__name__)
@@ -41,6 +40,8 @@ def evaluate(
 
 
 def _predict(model: Any, notes: list[Note]) -> list[list[Entity]]:
+    from hf_cner.inference.pipeline import pipeline  # scoring a file of predictions needs no PyTorch
+
     tagged = pipeline(model)([note.text for note in notes])
     return [[Entity(each["start"], each["end"], each["entity_group"]) for each in findings] for findings in tagged]
 

@@ -1,4 +1,4 @@
-"""Opening a model by folder or Hub id, with one clear message when that fails."""
+"""The Auto classes, and opening a model by folder or Hub id, with one clear message when that fails."""
 
 import json
 import os
@@ -25,12 +25,10 @@ MODEL_CLASSES: dict[str, type[CnerModel]] = {
     CnerEnsembleForTokenClassification.config_class.model_type: CnerEnsembleForTokenClassification,
 }
 
-
-def register_auto_classes() -> None:
-    for model_type, model in MODEL_CLASSES.items():
-        AutoConfig.register(model_type, model.config_class, exist_ok=True)
-        AutoModelForTokenClassification.register(model.config_class, model, exist_ok=True)
-        AutoTokenizer.register(model.config_class, CnerTokenizer, exist_ok=True)
+for _model_type, _model in MODEL_CLASSES.items():
+    AutoConfig.register(_model_type, _model.config_class, exist_ok=True)
+    AutoModelForTokenClassification.register(_model.config_class, _model, exist_ok=True)
+    AutoTokenizer.register(_model.config_class, CnerTokenizer, exist_ok=True)
 
 
 def model_folder(name: ModelName) -> Path:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...model.errors import CnerError
-from ..files import library_errors
-from ..json_rows import Row
+from hf_cner.data.files import library_errors
+from hf_cner.data.json_rows import Row
+from hf_cner.model.errors import CnerError
 
 
 def dataset_rows(dataset: Any, name: str) -> Iterator[Row]:

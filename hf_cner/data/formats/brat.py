@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..files import read_lines
-from ..notes import BadRow, Note
-from ..tally import Tally
-from .drafts import Draft, Span
+from hf_cner.data.files import read_lines
+from hf_cner.data.formats.drafts import Draft, Span
+from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.tally import Tally
 
 _ENTITY = re.compile(r"T\d+\s+(\S+)\s+(\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)[\t ](.*)")
 _OTHER_ANNOTATION = re.compile(r"([REAMN#]\d*|\*)\s")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from ..files import ROW_TOO_LONG, read_lines
-from ..notes import BadRow, Note
-from .drafts import Draft, Span
+from hf_cner.data.files import ROW_TOO_LONG, read_lines
+from hf_cner.data.formats.drafts import Draft, Span
+from hf_cner.data.notes import BadRow, Note
 
 TEXT_SUFFIX = ".txtoriginal.txt"
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from ...model.errors import CnerError
-from ..files import read_lines
-from ..notes import BadRow
-from ..tally import Tally
-from .drafts import Draft
-from .tags import parse_tag, tagged_draft
+from hf_cner.data.files import read_lines
+from hf_cner.data.formats.drafts import Draft
+from hf_cner.data.formats.tags import parse_tag, tagged_draft
+from hf_cner.data.notes import BadRow
+from hf_cner.data.tally import Tally
+from hf_cner.model.errors import CnerError
 
 _ESCAPED = re.compile(r"<U\+((?:10|0?[0-9A-F])?[0-9A-F]{4})>")
 _SPREADSHEET_ROW = re.compile(

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...model.errors import CnerError
-from ..files import NOT_TEXT, is_damaged
-from ..notes import BadRow, Entity, Note
-from ..tally import Tally
+from hf_cner.data.files import NOT_TEXT, is_damaged
+from hf_cner.data.notes import BadRow, Entity, Note
+from hf_cner.data.tally import Tally
+from hf_cner.model.errors import CnerError
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _CRLF = re.compile("\r\n")

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ...model.errors import CnerError
-from ..json_rows import Row
-from ..notes import BadRow, Note
-from ..tally import Tally
-from ..values import as_text, note_text, plain
-from .drafts import ASTRAL, UTF16, Draft, Span
-from .tags import parse_tag, tagged_draft
+from hf_cner.data.formats.drafts import ASTRAL, UTF16, Draft, Span
+from hf_cner.data.formats.tags import parse_tag, tagged_draft
+from hf_cner.data.json_rows import Row
+from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.tally import Tally
+from hf_cner.data.values import as_text, note_text, plain
+from hf_cner.model.errors import CnerError
 
 _TEXT_KEYS = ("text", "originalText", "data")
 _SPAN_LIST_KEYS = ("entities", "label", "labels", "spans")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..notes import Note
-from ..tally import Tally
-from ..values import note_text
-from .drafts import Draft, Span
+from hf_cner.data.formats.drafts import Draft, Span
+from hf_cner.data.notes import Note
+from hf_cner.data.tally import Tally
+from hf_cner.data.values import note_text
 
 _PREFIXED = re.compile(r"(?P<role>[BIMESLU])[-_](?P<label>\S.*)")
 _SUFFIXED = re.compile(r"(?P<label>\S.*)[-_](?P<role>[BIMESLU])")
