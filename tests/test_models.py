@@ -94,6 +94,17 @@ def test_it_trains_under_mixed_precision(any_model, tokenizer):
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters() if parameter.grad is not None)
 
 
+def test_a_checkpoint_in_bfloat16_runs_so_in_every_interface(any_model, tokenizer, tmp_path):
+    copy.deepcopy(any_model).to(torch.bfloat16).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    ours = hf_cner.pipeline(tmp_path)
+    stock = transformers.pipeline("token-classification", str(tmp_path), aggregation_strategy="simple")
+    assert {weight.dtype for ner in (ours, stock) for weight in ner.model.parameters()} == {torch.bfloat16}
+    found, exact = triples(ours(TEXTS[-1])), triples(CnerEnsemblePipeline(any_model, tokenizer)(TEXTS[-1]))
+    assert found == triples(stock(TEXTS[-1]))
+    assert len(set(found) & set(exact)) >= 0.7 * len(exact)
+
+
 def test_missing_features_are_named(any_model, tokenizer):
     with pytest.raises(hf_cner.CnerError, match="char_ids"):
         any_model(tokenizer("腹痛", return_tensors="pt")["input_ids"])

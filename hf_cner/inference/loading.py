@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 
-import torch
 from huggingface_hub import snapshot_download
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
 
@@ -62,7 +61,7 @@ def load_model(name: ModelName) -> tuple[CnerModel, CnerTokenizer]:
     part = "model.safetensors or config.json"
     try:
         model, report = MODEL_CLASSES[settings["config.json"]["model_type"]].from_pretrained(
-            folder, output_loading_info=True, use_safetensors=True, dtype=torch.float32
+            folder, output_loading_info=True, use_safetensors=True
         )
         part = "strokes.txt or a tokenizer file"
         tokenizer = CnerTokenizer.from_pretrained(folder)

@@ -46,8 +46,8 @@ class StrokeEncoder(nn.Module):
         held = torch.cat([codes[:, None] % 36 * 6, codes[:, None] // powers % 216], 1)  # [distinct, strokes]
         counts = weights.new_zeros(len(codes), 216).scatter_add_(1, held, weights.new_ones(held.shape))
         attention = counts * weights
-        pooled = attention @ convolved / attention.sum(1, keepdim=True).clamp(min=1e-9)  # [distinct, size]
-        return pooled.index_select(0, places)
+        pooled = attention @ convolved.float() / attention.sum(1, keepdim=True).clamp(min=1e-9)  # [distinct, size]
+        return pooled.to(convolved.dtype).index_select(0, places)
 
 
 class FeatureEmbeddings(nn.Module):
