@@ -15,7 +15,7 @@ COMMANDS = {
     "quick": "hf-cner train",
     "paper": "hf-cner train --recipe paper",
     "best": "hf-cner train --recipe best",
-    "student": "hf-cner distill --teacher runs/paper",
+    "student": "hf-cner distill --teacher runs/best",
 }
 
 

@@ -58,8 +58,10 @@ def train(notes: list[Note], output: Path) -> None:
     collate = DataCollatorForTokenClassification(tokenizer)
     optimizer = torch.optim.AdamW(model.parameters(), lr=5e-5, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
+    has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
     for step, batch in enumerate(batches):
-        loss = model(**collate(batch)).loss
+        with torch.autocast("cpu", enabled=has_bfloat16):
+            loss = model(**collate(batch)).loss
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
