@@ -1,8 +1,12 @@
+import os
+
 import pytest
 import torch
 from tiny import TINY_RECIPE, make_notes, make_tokenizer, random_ensemble, random_model
 
 import hf_cner
+from hf_cner import cli
+from hf_cner.data.writers import write_notes
 from hf_cner.model.variants import VARIANTS
 
 torch.set_num_threads(1)
@@ -52,3 +56,24 @@ def tokenizer():
 def any_model(request, tokenizer):
     """Each variant and an ensemble, with random weights, which tag densely and unpredictably."""
     return random_ensemble(tokenizer) if request.param == "ensemble" else random_model(request.param, tokenizer)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Run the command in this process and in an empty folder. Gives (status, standard output, standard error)."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit:
+            cli.main(list(map(str, arguments)))
+        return exit.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def gold(tmp_path, sample_notes):
+    with (tmp_path / "gold.jsonl").open("w", encoding="utf-8") as stream:
+        write_notes(sample_notes[:12], stream, "jsonl")
+    return "gold.jsonl"

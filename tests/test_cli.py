@@ -12,33 +12,11 @@ import hf_cner
 from hf_cner import cli
 from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import Entity
-from hf_cner.data.writers import write_notes
 from hf_cner.evaluation.scores import score
 from hf_cner.inference import tables
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = ["tag", "train", "evaluate", "distill", "check", "convert", "push"]
-
-
-@pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
-    """Run the command in this process and in an empty folder. Gives (status, standard output, standard error)."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "environ", os.environ.copy())
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as exit:
-            cli.main(list(map(str, arguments)))
-        return exit.value.code, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def gold(tmp_path, sample_notes):
-    with (tmp_path / "gold.jsonl").open("w", encoding="utf-8") as stream:
-        write_notes(sample_notes[:12], stream, "jsonl")
-    return "gold.jsonl"
 
 
 @pytest.mark.parametrize("command", COMMANDS)
