@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .embeddings import dropout
 from .sentences import Block
+
+_LENGTH_STEP = 64  # oneDNN compiles a convolution for each length that it meets
+_FEWEST_VALUES = 20_480  # up to this size, torch takes a dilated convolution to a far slower kernel
 
 
 def scatter_rows(values: Tensor, places: Tensor, size: int) -> Tensor:
@@ -25,44 +27,21 @@ class Convolutions(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(3 * size, size) for _ in dilations)
 
     def forward(self, values: Tensor, block: Block) -> Tensor:
-        # These are matrix products, since torch's convolution compiles a kernel for each new length.
-        if values.is_cpu and values.dtype == torch.float32 and not (self.training or torch.is_grad_enabled()):
-            return self._fused(values.clone(), block)
         # Sentences lie in one strip, parted by gaps of zeros that no filter reaches across.
-        gap = max(self.dilations)
+        size, gap = values.shape[1], max(self.dilations)
         places = np.arange(len(values)) + gap * np.repeat(np.arange(len(block.lengths)), block.lengths)
+        length = (max(places[-1], _FEWEST_VALUES // size) // _LENGTH_STEP + 1) * _LENGTH_STEP
         index = torch.from_numpy(places).to(values.device)
-        strip = scatter_rows(values, index, places[-1] + 1)  # [strip, size]
-        real = values.new_zeros(len(strip), 1).index_fill_(0, index, 1)
+        strip = scatter_rows(values, index, length)  # [length, size]
+        real = values.new_zeros(length, 1).index_fill_(0, index, 1)
         for layer, dilation in zip(self.layers, self.dilations, strict=True):
-            padded = functional.pad(dropout(strip, self.dropout_rate, self.training), (0, 0, dilation, dilation))
-            windows = torch.cat([padded[tap * dilation :][: len(strip)] for tap in range(3)], 1)
-            strip = torch.addcmul(strip, layer(windows).relu_(), real)
-        return strip.index_select(0, index).tanh_()
-
-    def _fused(self, values: Tensor, block: Block) -> Tensor:
-        """For tagging on a CPU: one product and one compiled pass for each layer, in place."""
-        size = values.shape[1]
-        taps = values.new_empty(len(values), 3 * size)
-        for layer, dilation in zip(self.layers, self.dilations, strict=True):
-            parameters = dict(layer.named_parameters())
-            torch.mm(values, parameters["weight"].view(size, 3, size).permute(2, 1, 0).flatten(1), out=taps)
-            _add_taps(values.numpy(), taps.numpy(), parameters["bias"].detach().numpy(), block.offsets, dilation)
-        return values.tanh_()
-
-
-@njit(cache=True)
-def _add_taps(values: np.ndarray, taps: np.ndarray, bias: np.ndarray, sentences: np.ndarray, dilation: int) -> None:
-    size = len(bias)
-    nothing = np.zeros(size, np.float32)
-    for sentence in range(len(sentences) - 1):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        for at in range(start, end):
-            left = taps[at - dilation, :size] if at - dilation >= start else nothing
-            right = taps[at + dilation, 2 * size :] if at + dilation < end else nothing
-            middle, row = taps[at, size : 2 * size], values[at]
-            for channel in range(size):
-                row[channel] += max(left[channel] + middle[channel] + right[channel] + bias[channel], np.float32(0))
+            # As images of one row with the channels last, the strip and the weights need no copy.
+            image = dropout(strip, self.dropout_rate, self.training).view(1, 1, length, size).permute(0, 3, 1, 2)
+            filters = layer.get_parameter("weight").view(size, 1, 3, size).permute(0, 3, 1, 2)
+            convolved = functional.conv2d(image, filters, layer.get_parameter("bias"), 1, (0, dilation), (1, dilation))
+            strip = torch.addcmul(strip, convolved.relu_().view(size, length).T, real)
+        # This is tanh, whose own kernel is several times slower on AMD processors.
+        return strip.index_select(0, index).mul_(2).sigmoid_().mul(2).sub_(1)
 
 
 class BiLstm(nn.Module):
