@@ -23,7 +23,7 @@ from hf_cner.data.notes import Entity
 from hf_cner.evaluation.scores import score
 
 PEERS = {"BERT": bert, "spaCy": spacy_ner, "CRFsuite": crfsuite}
-OURS = ("student", "quick", "paper", "best")
+OURS = ("starter", "student", "quick", "paper", "best")
 ROUNDS = 4
 SECONDS_A_ROUND = 2.0  # slower systems are timed on as many of the first notes as fit
 CHART = Path(__file__).parents[1] / "docs" / "accuracy-against-speed.png"
@@ -62,15 +62,19 @@ def main(data: str, runs: Path) -> None:
         if not paths[name].exists():
             peer.train(splits["train"], paths[name])
 
-    systems = {name: hf_cner.pipeline(runs / name, device="cpu") for name in OURS}
+    systems = {name: hf_cner.pipeline(name if name == "starter" else runs / name, device="cpu") for name in OURS}
     systems |= {name: peer.load(paths[name]) for name, peer in PEERS.items()}
+    scores = {name: score(gold, list(map(as_entities, tag(texts)))) for name, tag in systems.items()}
     rows = {
-        name: {"f1": score(gold, list(map(as_entities, tag(texts))))["strict"]["f1"]} for name, tag in systems.items()
+        name: {"f1": own["strict"]["f1"], "per_type": {k: v["strict"]["f1"] for k, v in own["per_label"].items()}}
+        for name, own in scores.items()
     }
     stock = transformers.pipeline(
         "token-classification", str(runs / "student"), aggregation_strategy="simple", device="cpu"
     )
     systems["student, stock pipeline"] = partial(stock, batch_size=8)
+    systems["quick, bfloat16"] = hf_cner.pipeline(runs / "quick", device="cpu")
+    systems["quick, bfloat16"].model.bfloat16()
     systems["BERT, bfloat16"] = bert.load(paths["BERT"], torch.bfloat16)
 
     torch.set_num_threads(1)
