@@ -20,7 +20,7 @@ import psutil
 
 from hf_cner.data.corpus import read_splits
 
-COMMAND = [sys.executable, "-c", "from hf_cner.cli import main; main()", "tag"]
+COMMAND = [Path(sys.executable).with_name("hf-cner"), "tag"]
 
 
 class Run(NamedTuple):

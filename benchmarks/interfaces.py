@@ -19,7 +19,7 @@ import hf_cner
 from hf_cner.data.corpus import read_splits
 from hf_cner.data.notes import Entity, Note
 from hf_cner.data.writers import write_notes
-from hf_cner.inference.loading import STARTER
+from hf_cner.inference.locating import STARTER
 
 SENTENCE = Note("1", "患者上腹部疼痛，无恶心呕吐。", [Entity(2, 5, "解剖部位")])
 COMMAND = Path(sys.executable).with_name("hf-cner")

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from hf_cner.inference.loading import ModelName, load_model
+from hf_cner.inference.loading import load_model
+from hf_cner.inference.locating import ModelName
 from hf_cner.model.errors import CnerError
 from hf_cner.model.repository import Repository
 

@@ -81,13 +81,21 @@ def test_rows_are_the_pipelines_findings_in_input_order(tmp_path, model_dir, sou
     assert sorted(path.name for path in tmp_path.iterdir()) == ["notes.jsonl", "out.jsonl"]
 
 
-def test_two_workers_write_what_one_does(tmp_path, model_dir, source):
+def test_two_workers_write_and_say_what_one_does(tmp_path, model_dir, source, caplog):
+    caplog.set_level("INFO", "hf_cner")
     for count in (1, 2):
         TaggingJob(source, model_dir, workers=count, dictionary=iter([("𬌗面", "牙")])).save(
             tmp_path / f"{count}.jsonl"
         )
     assert (tmp_path / "1.jsonl").read_bytes() == (tmp_path / "2.jsonl").read_bytes()
     assert read_rows(tmp_path / "2.jsonl")[-1]["entities"][0]["label"] == "牙"
+    assert len(caplog.messages) == 2 and caplog.messages[0] == caplog.messages[1]
+
+
+def test_a_workers_error_keeps_its_message(tmp_path, model_dir, source):
+    with pytest.raises(CnerError, match="site_labels names 无此"):
+        TaggingJob(source, model_dir, workers=2, site_labels=["无此"]).save(tmp_path / "out.jsonl")
+    assert not list(tmp_path.glob("out*"))
 
 
 def test_an_endless_input_is_streamed(model_dir):

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import hf_cner
-from hf_cner import cli
 from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import Entity
 from hf_cner.evaluation.scores import score
@@ -100,7 +99,7 @@ def test_ctrl_c_is_quiet(run, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(cli, "TaggingJob", interrupt)
+    monkeypatch.setattr("hf_cner.inference.bulk.TaggingJob", interrupt)
     assert run("tag", "发热") == (130, "", "")
 
 

@@ -5,7 +5,8 @@ from huggingface_hub import ModelCard
 
 import hf_cner
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import STARTER, load_model
+from hf_cner.inference.loading import load_model
+from hf_cner.inference.locating import STARTER
 from hf_cner.inference.predicting import predict
 from hf_cner.starter import build
 from hf_cner.starter.generator import generate_notes

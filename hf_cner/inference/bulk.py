@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -12,12 +13,11 @@ from typing import Any, TextIO
 from hf_cner.data.files import replacing, reporting
 from hf_cner.data.inputs import read_inputs
 from hf_cner.data.notes import BadRow, Note
-from hf_cner.inference.loading import model_folder
+from hf_cner.inference.locating import model_folder
 from hf_cner.inference.outputs import by_confidence, check_output, choose_format, write_file, write_text
-from hf_cner.inference.pipeline import pipeline
 from hf_cner.inference.rows import Tagged, decode_row
 from hf_cner.inference.spool import skip_finished, spooling
-from hf_cner.inference.workers import chunked, tag_chunk, tag_in_processes
+from hf_cner.inference.workers import chunked, open_pipeline, tag_chunk, tag_in_processes
 from hf_cner.model.errors import CnerError
 from hf_cner.model.text import check_note
 
@@ -65,7 +65,7 @@ class TaggingJob:
         if first is None:
             raise CnerError(f"{source if isinstance(source, str | Path) else 'the input'} holds no note to tag")
         self._notes: Iterator[Note] = chain([first], notes)
-        self._pipeline = pipeline(**self._settings)
+        self._pipeline = open_pipeline(self._settings) if workers == 1 else None
 
     def findings(self) -> Iterable[Tagged]:
         """Each note with its findings."""
@@ -126,8 +126,8 @@ class TaggingJob:
 
     def _tag(self, notes: Iterable[Note]) -> Iterator[list[bytes]]:
         chunks = chunked(notes, lambda note: len(note.text))
-        if self._workers == 1:
-            results: Iterator[list[bytes]] = (tag_chunk(self._pipeline, chunk) for chunk in chunks)
+        if self._pipeline is not None:
+            results: Iterator[list[bytes]] = map(partial(tag_chunk, self._pipeline), chunks)
         else:
             results = tag_in_processes(chunks, self._settings, self._workers)
         for rows in results:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from hf_cner.clinical.findings import FindingRules
-from hf_cner.inference.loading import ModelName, load_model
+from hf_cner.inference.loading import load_model
+from hf_cner.inference.locating import ModelName
 from hf_cner.model.base import CnerModel
 from hf_cner.model.decoding import decode
 from hf_cner.model.errors import CnerError

@@ -1,5 +1,9 @@
-"""Chunks of notes through the pipeline, in this process or in several, with the results in order."""
+"""Chunks of notes through the pipeline, in this process or in several, with the results in order.
 
+PyTorch is imported late, so that a parent process starts its workers without first waiting for it.
+"""
+
+import gc
 import logging
 import multiprocessing
 import os
@@ -10,13 +14,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, nullcontext
+from logging.handlers import QueueHandler
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
-import torch
-
 from hf_cner.data.notes import Note
-from hf_cner.inference.pipeline import FindingsPipeline, pipeline
-from hf_cner.inference.rows import encode_row
+from hf_cner.inference.rows import Finding, encode_row
 from hf_cner.model.errors import CnerError
 
 CHUNK_CHARACTERS = 100_000
@@ -24,6 +27,7 @@ NOTE_WEIGHT = 20  # added to each note's length, so that a run of empty notes al
 CHUNKS_AHEAD = 2  # per worker: enough to keep it busy, and it bounds the memory
 
 T = TypeVar("T")
+Tagger = Callable[[list[str]], list[list[Finding]]]
 _worker: dict[str, Any] = {}
 
 
@@ -39,23 +43,41 @@ def chunked(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]
         yield chunk
 
 
-def tag_chunk(ner: FindingsPipeline, notes: list[Note]) -> list[bytes]:
+def open_pipeline(settings: dict[str, Any]) -> Tagger:
+    from hf_cner.inference.pipeline import pipeline
+
+    return pipeline(**settings)
+
+
+def tag_chunk(ner: Tagger, notes: list[Note]) -> list[bytes]:
     """A finished JSON Lines row per note, so that the parent process has nothing left to do but write."""
     return list(map(encode_row, notes, ner([note.text for note in notes])))
 
 
 def tag_in_processes(chunks: Iterable[list[Note]], settings: dict[str, Any], workers: int) -> Iterator[list[bytes]]:
     # Spawned, because a forked child can hang in OpenMP and cannot use CUDA.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (settings,))
-    pending: deque[Future[list[bytes]]] = deque()
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("spawn"), _start_worker, (settings, gc.get_threshold())
+    )
+    pending: deque[Future[tuple[list[bytes], list[logging.LogRecord]]]] = deque()
+    said: set[str] = set()
+
+    def next_rows() -> list[bytes]:
+        rows, records = pending.popleft().result()
+        for record in records:  # every worker loads the same files, and has the same to say about them
+            if record.msg not in said:
+                said.add(record.msg)
+                logging.getLogger(record.name).log(record.levelno, "%s", record.msg)
+        return rows
+
     try:
         for number, chunk in enumerate(chunks):
             with _ignoring_interrupts() if number < workers else nullcontext():  # these calls start the processes
                 pending.append(pool.submit(_tag_in_worker, chunk))
             if len(pending) > CHUNKS_AHEAD * workers:
-                yield pending.popleft().result()
+                yield next_rows()
         while pending:
-            yield pending.popleft().result()
+            yield next_rows()
     except BrokenProcessPool:
         raise CnerError("a worker process died, perhaps for lack of memory; try fewer workers") from None
     finally:
@@ -75,11 +97,16 @@ def _ignoring_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _start_worker(settings: dict[str, Any]) -> None:
+def _start_worker(settings: dict[str, Any], threshold: tuple[int, int, int]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    logging.disable(logging.WARNING)  # the parent has loaded the same files, and said what there is to say
+    gc.set_threshold(*threshold)
+    import torch
+
     torch.set_num_threads(1)
-    _worker["pipeline"] = pipeline(**settings)
+    _worker.update(settings=settings, records=SimpleQueue())
+    logger = logging.getLogger("hf_cner")
+    logger.handlers, logger.propagate = [QueueHandler(_worker["records"])], False
+    logger.setLevel(logging.INFO)
 
 
 def _exit_with_parent() -> None:
@@ -89,5 +116,8 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _tag_in_worker(notes: list[Note]) -> list[bytes]:
-    return tag_chunk(_worker["pipeline"], notes)
+def _tag_in_worker(notes: list[Note]) -> tuple[list[bytes], list[logging.LogRecord]]:
+    if "pipeline" not in _worker:  # here, and not at the start, so that an error reaches the parent
+        _worker["pipeline"] = open_pipeline(_worker["settings"])
+    records = _worker["records"]
+    return tag_chunk(_worker["pipeline"], notes), [records.get() for _ in range(records.qsize())]

@@ -9,7 +9,8 @@ from typing import Any
 
 from hf_cner.data.files import replacing
 from hf_cner.data.notes import Entity, Note
-from hf_cner.inference.loading import ModelName, load_model
+from hf_cner.inference.loading import load_model
+from hf_cner.inference.locating import ModelName
 from hf_cner.inference.predicting import predict
 from hf_cner.model.base import CnerModel
 from hf_cner.model.errors import CnerError

@@ -10,7 +10,8 @@ import torch
 
 from hf_cner.data.notes import Entity, Note
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import ModelName, load_model
+from hf_cner.inference.loading import load_model
+from hf_cner.inference.locating import ModelName
 from hf_cner.inference.predicting import predict
 from hf_cner.model.base import CnerModel
 from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
