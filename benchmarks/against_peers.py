@@ -46,7 +46,8 @@ def draw(rows: dict[str, dict]) -> None:
             colour = "tab:red" if name in OURS else "tab:gray"
             axes.scatter(row["speed"], row["f1"], color=colour)
             label = f"hf_cner {name}" if name in OURS else name
-            axes.annotate(label, (row["speed"], row["f1"]), (0, 7), textcoords="offset points", ha="center", c=colour)
+            placing = {"textcoords": "offset points", "ha": "right", "va": "center"}
+            axes.annotate(label, (row["speed"], row["f1"]), (-7, 0), c=colour, **placing)
     axes.set(xscale="log", xlabel="characters a second, one core", ylabel="strict F, CCKS-2018 test")
     axes.margins(0.13)
     axes.grid(alpha=0.25)

@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import torch
 from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,
     DataCollatorForTokenClassification,
+    TokenClassificationPipeline,
     get_linear_schedule_with_warmup,
     pipeline,
 )
@@ -73,9 +75,30 @@ def train(notes: list[Note], output: Path) -> None:
     tokenizer.save_pretrained(output)
 
 
+class ConstrainedPipeline(TokenClassificationPipeline):
+    """Takes the best sequence of tags in which I-X follows only B-X or I-X. Its scores mean nothing."""
+
+    def postprocess(self, all_outputs: list[dict], **options: object) -> list[dict]:
+        tags = list(self.model.config.id2label.values())
+        moves = np.array([[0 if new[0] != "I" or old[2:] == new[2:] else -np.inf for new in tags] for old in tags])
+        for outputs in all_outputs:
+            logits = outputs["logits"][0].float().numpy()
+            best, sources = moves[0] + logits[0], []
+            for row in logits[1:]:
+                arriving = best[:, None] + moves
+                sources.append(arriving.argmax(0))
+                best = arriving.max(0) + row
+            path = [best.argmax()]
+            for source in reversed(sources):
+                path.append(source[path[-1]])
+            outputs["logits"] = torch.eye(len(tags))[None, path[::-1]]
+        return super().postprocess(all_outputs, **options)
+
+
 def load(path: Path, dtype: torch.dtype = torch.float32) -> Callable[[list[str]], list[list[Entity]]]:
-    """The stock pipeline, on batches of sentences that are sorted by length."""
-    ner = pipeline("token-classification", str(path), aggregation_strategy="simple", dtype=dtype, device="cpu")
+    """The pipeline, on batches of sentences that are sorted by length."""
+    options = {"aggregation_strategy": "simple", "dtype": dtype, "device": "cpu"}
+    ner = pipeline("token-classification", str(path), pipeline_class=ConstrainedPipeline, **options)
 
     def tag(texts: list[str]) -> list[list[Entity]]:
         sentences = [(number, match) for number, text in enumerate(texts) for match in SENTENCE.finditer(text)]
