@@ -7,17 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from hf_cner import cli
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/tagging.md", "docs/training.md"])
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, run, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("os.environ", cli.os.environ.copy())
     monkeypatch.setattr("hf_cner.training.loop.step_count", lambda *_: 2)
     blocks = re.findall(r"```(bash|python)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert blocks
@@ -25,9 +21,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if language == "python":
             exec(code, {})
         for line in re.findall(r"^hf-cner (.*)", code, re.MULTILINE):
-            with pytest.raises(SystemExit) as ending:
-                cli.main(shlex.split(line, comments=True))
-            assert ending.value.code == 0, line
+            assert run(*shlex.split(line, comments=True))[0] == 0, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
