@@ -103,7 +103,7 @@ def tag(
         chosen_format = choose_format(output, format)
     as_table = output is None and format is None and sys.stdout.isatty()
     labels = {"site_labels": site_labels, "described_labels": described_labels}
-    from hf_cner.inference.bulk import TaggingJob  # late, since PyTorch takes seconds to import
+    from hf_cner.inference.bulk import TaggingJob  # late: huggingface_hub reads the quiet settings on import
 
     with console.progress_bars(shown=input is not None and (output is not None or not sys.stdout.isatty())) as progress:
         job = TaggingJob(
