@@ -12,11 +12,11 @@ from typing import Any
 import results
 
 import hf_cner
+from hf_cner.backends.loading import load_model
 from hf_cner.data.corpus import read_splits
 from hf_cner.evaluation.bootstrap import intervals
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.predicting import predict
+from hf_cner.training.predicting import predict
 
 
 def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[str, Any]:

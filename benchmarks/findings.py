@@ -13,10 +13,11 @@ import numpy as np
 from hf_cner.clinical.cues import ASSERTIONS
 from hf_cner.clinical.findings import DESCRIBED_LABELS, FindingRules
 from hf_cner.data.corpus import read_splits
-from hf_cner.data.formats.ccks import file_number
 from hf_cner.data.notes import Note
+from hf_cner.io.labelled.ccks import file_number
+from hf_cner.model.folding import fold
 from hf_cner.model.spans import Spans
-from hf_cner.model.text import TextBatch, fold
+from hf_cner.model.text import TextBatch
 
 LABEL_FILE = Path(__file__).with_name("findings_labels.tsv")
 CLAUSE_END = re.compile("[,。;!?\n]")

@@ -18,8 +18,8 @@ import transformers
 import hf_cner
 from hf_cner.data.corpus import read_splits
 from hf_cner.data.notes import Entity, Note
-from hf_cner.data.writers import write_notes
-from hf_cner.inference.locating import STARTER
+from hf_cner.hub.locating import STARTER
+from hf_cner.io.writers.labelled import write_notes
 
 SENTENCE = Note("1", "患者上腹部疼痛，无恶心呕吐。", [Entity(2, 5, "解剖部位")])
 COMMAND = Path(sys.executable).with_name("hf-cner")

@@ -10,12 +10,12 @@ from pathlib import Path
 import results
 
 import hf_cner
+from hf_cner.backends.loading import load_model
 from hf_cner.data.corpus import read_splits
 from hf_cner.data.notes import Note
 from hf_cner.evaluation.analysis import mentions, score_by_novelty
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.predicting import predict
+from hf_cner.training.predicting import predict
 
 HELD_OUT = 200
 PLAIN, SWAPPED = "[[members]]\n" * 2, "[[members]]\ntraining = { replacement = 0.2 }\n" * 2

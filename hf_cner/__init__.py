@@ -1,16 +1,15 @@
 """Clinical entities from Chinese medical notes. Importing this registers the models with transformers."""
 
-import sys
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hf_cner.backends.registering import register_with_transformers
 from hf_cner.model.errors import CnerError
 
 if TYPE_CHECKING:
     from hf_cner.data.loader import load_dataset
-    from hf_cner.inference.evaluating import evaluate
-    from hf_cner.inference.pipeline import pipeline
+    from hf_cner.evaluation.evaluating import evaluate
+    from hf_cner.tagger import pipeline
     from hf_cner.training.distillation import distill
     from hf_cner.training.train import train
 
@@ -19,9 +18,9 @@ __all__ = ["CnerError", "distill", "evaluate", "load_dataset", "pipeline", "trai
 # Each is imported on first use, so that tagging does not wait for the training stack.
 _HOMES = {
     "distill": "training.distillation",
-    "evaluate": "inference.evaluating",
+    "evaluate": "evaluation.evaluating",
     "load_dataset": "data.loader",
-    "pipeline": "inference.pipeline",
+    "pipeline": "tagger",
     "train": "training.train",
 }
 
@@ -32,6 +31,4 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-# Loading this module registers the Auto classes, and takes seconds. The command waits until it needs a model.
-if not sys.argv or Path(sys.argv[0]).name not in ("hf-cner", "hf-cner.exe"):
-    import_module(f"{__name__}.inference.loading")
+register_with_transformers()

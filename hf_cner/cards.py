@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from hf_cner.data.files import replacing
+from hf_cner.io.files import replacing
 from hf_cner.model.card import render_card
 
 __all__ = ["render_card", "write_card"]

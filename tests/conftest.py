@@ -6,7 +6,7 @@ from tiny import TINY_RECIPE, make_notes, make_tokenizer, random_ensemble, rando
 
 import hf_cner
 from hf_cner import cli
-from hf_cner.data.writers import write_notes
+from hf_cner.io.writers.labelled import write_notes
 from hf_cner.model.variants import VARIANTS
 
 torch.set_num_threads(1)

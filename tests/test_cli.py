@@ -12,7 +12,7 @@ import hf_cner
 from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import Entity
 from hf_cner.evaluation.scores import score
-from hf_cner.inference import tables
+from hf_cner.io.writers import tables
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = ["tag", "train", "evaluate", "distill", "check", "convert", "push"]

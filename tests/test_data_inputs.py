@@ -13,10 +13,11 @@ import pyarrow.parquet
 import pytest
 from test_data_labelled import TEXT, ccks, jsonl, save
 
-from hf_cner.data import dictionary, files
-from hf_cner.data.dictionary import read_dictionary
-from hf_cner.data.inputs import read_inputs, read_texts
 from hf_cner.data.notes import BadRow
+from hf_cner.io import files
+from hf_cner.io import term_files as dictionary
+from hf_cner.io.plain.inputs import read_inputs, read_texts
+from hf_cner.io.term_files import read_dictionary
 from hf_cner.model.errors import CnerError
 from hf_cner.model.text import MAX_NOTE_LENGTH
 

@@ -9,9 +9,9 @@ from test_data_labelled import SPANS, TEXT, ccks, contents, jsonl, native, save
 
 from hf_cner.data.converting import convert
 from hf_cner.data.corpus import read_evaluation_notes, read_splits
-from hf_cner.data.files import replacing
 from hf_cner.data.notes import Entity, Note
-from hf_cner.data.writers import FORMATS, least_confident_first, write_notes
+from hf_cner.io.files import replacing
+from hf_cner.io.writers.labelled import FORMATS, least_confident_first, write_notes
 from hf_cner.model.errors import CnerError
 
 

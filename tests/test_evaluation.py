@@ -60,7 +60,7 @@ def test_no_entities_score_zero_and_unequal_lists_are_refused():
 
 @pytest.mark.skipif(not (DATA / "ccks2018").is_dir(), reason="needs a copy of CCKS-2018")
 def test_known_answers_for_another_teams_submission():
-    from hf_cner.inference.evaluating import evaluate
+    from hf_cner.evaluation.evaluating import evaluate
 
     scores = evaluate(DATA / "ccks2018", predictions=DATA / "formats" / "ccks2018_submission_by_tjunlp.txt")
     assert scores["strict"] == pytest.approx(

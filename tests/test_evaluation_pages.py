@@ -5,9 +5,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from hf_cner.data.notes import Entity, Note
-from hf_cner.evaluation.pages import write_findings_page
+from hf_cner.evaluation.evaluating import evaluate
 from hf_cner.evaluation.report import write_report
-from hf_cner.inference.evaluating import evaluate
+from hf_cner.io.writers.pages import write_findings_page
 from hf_cner.model.errors import CnerError
 
 MARKUP = '"><script>alert(1)</script><img src=x>{{ 7 * 7 }}&amp;'

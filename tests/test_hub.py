@@ -12,9 +12,9 @@ from hub_clients import KINDS, tag
 from loopback_hub import LoopbackHub, Repo
 
 import hf_cner
+from hf_cner.backends.loading import load_model
 from hf_cner.cards import write_card
-from hf_cner.data.writers import write_notes
-from hf_cner.inference.loading import load_model
+from hf_cner.io.writers.labelled import write_notes
 from hf_cner.model.pipeline import CnerEnsemblePipeline
 
 ROOT = Path(__file__).parents[1]

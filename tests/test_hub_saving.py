@@ -9,7 +9,7 @@ from transformers import AutoModelForTokenClassification
 from transformers.utils import logging
 
 import hf_cner
-from hf_cner.inference.loading import load_model
+from hf_cner.backends.loading import load_model
 
 NOTE = "患者上腹部疼痛，无恶心呕吐。"
 

@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from benchmarks.lattice_loop import sentence_by_sentence
 from hf_cner.model.embeddings import StrokeEncoder
+from hf_cner.model.encoders import BiLstm, Convolutions
 from hf_cner.model.lattice import LatticeLstm
-from hf_cner.model.layers import BiLstm, Convolutions
 from hf_cner.model.sentences import blocks
 
 

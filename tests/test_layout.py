@@ -6,13 +6,13 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "hf_cner"
 # Each may import only from itself and from those before it.
-ORDER = ["model", "data", "starter", "cards", "clinical", "evaluation", "inference", "training"]
-ORDER += ["starter.build", "hub", "console", "cli"]
+ORDER = ["model", "data.notes", "data.fields", "io", "data", "starter", "cards", "hub.locating", "backends", "coding"]
+ORDER += ["clinical", "tagger", "evaluation", "inference", "training", "starter.build", "hub", "cli"]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
 
 
 def rank(module):
-    return max(at for at, layer in enumerate(ORDER) if f"{module}.".startswith(f"hf_cner.{layer}."))
+    return ORDER.index(max((layer for layer in ORDER if f"{module}.".startswith(f"hf_cner.{layer}.")), key=len))
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(PACKAGE)))

@@ -4,13 +4,13 @@ import pytest
 from huggingface_hub import ModelCard
 
 import hf_cner
+from hf_cner.backends.loading import load_model
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.locating import STARTER
-from hf_cner.inference.predicting import predict
+from hf_cner.hub.locating import STARTER
 from hf_cner.starter import build
 from hf_cner.starter.generator import generate_notes
 from hf_cner.starter.samples import write_samples
+from hf_cner.training.predicting import predict
 
 SITE, DESCRIPTION, SYMPTOM, DRUG, OPERATION = "解剖部位", "症状描述", "独立症状", "药物", "手术"
 

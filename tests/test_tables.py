@@ -6,8 +6,8 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 from hf_cner.data.notes import Note
-from hf_cner.inference import tables
-from hf_cner.inference.outputs import write_file
+from hf_cner.io.writers import tables
+from hf_cner.io.writers.outputs import write_file
 from hf_cner.model.errors import CnerError
 
 HEADER = ["note_id", "patient", "input_label", "start", "end", "label", "text", "assertion", "cue", "site", "score"]

@@ -18,7 +18,7 @@ from tiny import MENTIONS, TINY_BERT, TINY_RECIPE, make_notes
 import hf_cner
 from hf_cner import CnerError
 from hf_cner.data.notes import Entity, Note
-from hf_cner.data.writers import write_notes
+from hf_cner.io.writers.labelled import write_notes
 from hf_cner.starter.term_lists import built_in_strokes
 from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.batching import learnable

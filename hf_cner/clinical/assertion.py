@@ -1,7 +1,6 @@
 """ConText-style assertion: each cue claims the entities in its scope."""
 
 import numpy as np
-from numba import njit
 
 from hf_cner.clinical.cues import (
     ASSERTS,
@@ -29,13 +28,14 @@ from hf_cner.clinical.cues import (
     VERB,
 )
 from hf_cner.clinical.tokens import Tokens
+from hf_cner.model.compiling import compiled
 
 NO_CUE = 0  # the first token is a sentence end, which asserts `present`
 _CANCEL_DISTANCE = 4  # 无(任何明显)诱因
 _AHEAD = FORWARD | LIST | SENTENCE
 
 
-@njit(cache=True)
+@compiled
 def find_cues(tokens: Tokens) -> np.ndarray:
     """For each token that is an entity, the token that decides its assertion.
 
@@ -60,7 +60,7 @@ def find_cues(tokens: Tokens) -> np.ndarray:
     return decided_by
 
 
-@njit(cache=True)
+@compiled
 def _looks_ahead(tokens: Tokens, cue: int) -> bool:
     """A word that can look either way looks back when it closes its phrase: 发热：无。or 肺癌可能（…）."""
     role = tokens.roles[cue]
@@ -68,7 +68,7 @@ def _looks_ahead(tokens: Tokens, cue: int) -> bool:
     return role & _AHEAD != 0 and (tokens.gaps[cue + 1] > 0 or not tokens.roles[cue + 1] & closers)
 
 
-@njit(cache=True)
+@compiled
 def _is_cancelled(tokens: Tokens, cue: int) -> bool:
     """Whether the cue speaks of something other than a finding: 无明显诱因, 未见好转, 排除化疗禁忌."""
     if tokens.roles[cue] & SENTENCE or not tokens.roles[cue] & _AHEAD:
@@ -79,7 +79,7 @@ def _is_cancelled(tokens: Tokens, cue: int) -> bool:
     return not tokens.roles[after + 1] & JOINER or tokens.gaps[after + 1] > 0  # a list goes on: 无视力变化、头痛
 
 
-@njit(cache=True)
+@compiled
 def _claim_sentence(tokens: Tokens, cue: int, decided_by: np.ndarray) -> None:
     own_end = ENDS << tokens.assertions[cue]
     for token in range(cue + 1, len(tokens.roles)):
@@ -90,7 +90,7 @@ def _claim_sentence(tokens: Tokens, cue: int, decided_by: np.ndarray) -> None:
         decided_by[token] = cue
 
 
-@njit(cache=True)
+@compiled
 def _claim_ahead(tokens: Tokens, cue: int, decided_by: np.ndarray) -> None:
     ends = SENTENCE_END | FORWARD | LIST | ENDS << tokens.assertions[cue]
     depth = 0
@@ -110,7 +110,7 @@ def _claim_ahead(tokens: Tokens, cue: int, decided_by: np.ndarray) -> None:
             has_claimed = True
 
 
-@njit(cache=True)
+@compiled
 def _is_bare_list(tokens: Tokens, first: int) -> bool:
     """Whether the clause names entities and says nothing of its own about them."""
     if tokens.roles[first] & TOPIC:
@@ -121,7 +121,7 @@ def _is_bare_list(tokens: Tokens, first: int) -> bool:
     return tokens.roles[token] & STOP != 0 and not tokens.gaps[token]
 
 
-@njit(cache=True)
+@compiled
 def _claim_list_before(tokens: Tokens, cue: int, decided_by: np.ndarray) -> None:
     token = cue - 1
     while tokens.roles[token] & (ENTITY | IN_LIST) and not tokens.roles[token] & ASSERTS and not tokens.gaps[token + 1]:
@@ -129,7 +129,7 @@ def _claim_list_before(tokens: Tokens, cue: int, decided_by: np.ndarray) -> None
         token -= 1
 
 
-@njit(cache=True)
+@compiled
 def _claim_phrase_before(tokens: Tokens, cue: int, decided_by: np.ndarray, is_trailing: bool) -> None:
     """Claim the body parts that the cue speaks of (肝、脾未见异常), as far back as another finding (胃癌无复发).
 

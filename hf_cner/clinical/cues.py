@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from hf_cner.data.files import existing, read_text
+from hf_cner.io.files import existing, read_text
 from hf_cner.model.errors import CnerError
+from hf_cner.model.folding import fold
 from hf_cner.model.matcher import Matcher
-from hf_cner.model.text import fold
 
 ASSERTIONS = ("present", "absent", "uncertain", "family", "hypothetical")
 PRESENT = 0

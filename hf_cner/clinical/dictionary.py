@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hf_cner.data.dictionary import read_dictionary
+from hf_cner.io.term_files import read_dictionary
 from hf_cner.model.errors import CnerError
 from hf_cner.model.matcher import Matcher
 from hf_cner.model.spans import Spans, join_spans

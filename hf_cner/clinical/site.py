@@ -1,7 +1,6 @@
 """The body parts that each symptom description belongs to."""
 
 import numpy as np
-from numba import njit
 
 from hf_cner.clinical.cues import (
     ASSERTS,
@@ -20,13 +19,14 @@ from hf_cner.clinical.cues import (
     UNSITED,
 )
 from hf_cner.clinical.tokens import Tokens
+from hf_cner.model.compiling import compiled
 
 MAX_SITES = 16  # keeps the output linear when a long list of body parts meets a long list of descriptions
 _MAX_DISTANCE = 12  # characters from a body part to its description: 左上腹(突然出现剧烈)绞痛
 _COMPARED = 8  # how much of a complaint is searched for the last character of a later description
 
 
-@njit(cache=True)
+@compiled
 def find_sites(tokens: Tokens, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each token that is a description, a range of tokens whose body parts are its sites. It may be empty."""
     firsts, lasts = np.zeros(len(tokens.roles), np.int64), np.zeros(len(tokens.roles), np.int64)
@@ -49,7 +49,7 @@ def find_sites(tokens: Tokens, codes: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return firsts, lasts
 
 
-@njit(cache=True)
+@compiled
 def _entity_before(tokens: Tokens, description: int) -> int:
     """The entity that the description continues, within its clause, or 0."""
     is_listed = False
@@ -66,7 +66,7 @@ def _entity_before(tokens: Tokens, description: int) -> int:
     return 0
 
 
-@njit(cache=True)
+@compiled
 def _body_part_after(tokens: Tokens, description: int) -> int:
     """The body part in 疼痛位于上腹, or 0."""
     token = description + 1
@@ -74,7 +74,7 @@ def _body_part_after(tokens: Tokens, description: int) -> int:
     return token + 1 if is_pointer and tokens.roles[token + 1] & BODY_PART and not tokens.gaps[token + 1] else 0
 
 
-@njit(cache=True)
+@compiled
 def _far_end(tokens: Tokens, body_part: int, step: int) -> int:
     """The other end of a list of body parts, such as 胸、背部."""
     token, count = body_part + step, 1
@@ -90,7 +90,7 @@ def _far_end(tokens: Tokens, body_part: int, step: int) -> int:
     return body_part
 
 
-@njit(cache=True)
+@compiled
 def _restates(tokens: Tokens, codes: np.ndarray, description: int, complaint: int) -> bool:
     """Whether the description says more about the complaint: 腹部不适，呈隐痛 or 腹痛，进食后疼痛加重."""
     before = tokens.roles[description - 1]

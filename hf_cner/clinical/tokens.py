@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from hf_cner.clinical.cues import ENTITY, IGNORED, SENTENCE_END, TOPIC, UNSITED, Cues
+from hf_cner.model.compiling import compiled
 from hf_cner.model.matcher import leftmost_longest
 from hf_cner.model.spans import Spans
 from hf_cner.model.text import TextBatch
@@ -27,7 +27,7 @@ def read_tokens(batch: TextBatch, spans: Spans, label_roles: np.ndarray, cues: C
     return Tokens(*_merge(batch.offsets, entities, (starts, ends, cues.roles[words], cues.assertions[words])))
 
 
-@njit(cache=True)
+@compiled
 def _merge(offsets: np.ndarray, entities: tuple, matches: tuple) -> np.ndarray:
     entity_starts, entity_ends, entity_roles = entities
     starts, ends, roles, assertions = matches
@@ -53,7 +53,7 @@ def _merge(offsets: np.ndarray, entities: tuple, matches: tuple) -> np.ndarray:
     return tokens
 
 
-@njit(cache=True)
+@compiled
 def _choose_words(
     entity_starts: np.ndarray, entity_ends: np.ndarray, starts: np.ndarray, ends: np.ndarray, roles: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

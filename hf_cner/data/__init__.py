@@ -1,1 +1,1 @@
-"""Notes, their file formats and the datasets loader."""
+"""Notes and their entities, and labelled corpora: splits, checks, conversion and `datasets`."""

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from hf_cner.data.corpus import no_notes
-from hf_cner.data.formats.drafts import BadSpan
-from hf_cner.data.layout import SPLITS
 from hf_cner.data.notes import BadRow, Entity, Note
-from hf_cner.data.sources import Source, open_splits
-from hf_cner.data.tally import Tally
+from hf_cner.io.labelled.drafts import BadSpan
+from hf_cner.io.labelled.sources import Source, open_splits
+from hf_cner.io.layout import SPLITS
+from hf_cner.io.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from hf_cner.data.corpus import read_splits
-from hf_cner.data.files import StrPath, replacing, reporting
 from hf_cner.data.notes import Note
-from hf_cner.data.protection import protect_inputs
-from hf_cner.data.sources import Source
-from hf_cner.data.writers import FORMATS, check_format, least_confident_first, write_notes
+from hf_cner.io.files import StrPath, replacing, reporting
+from hf_cner.io.labelled.sources import Source
+from hf_cner.io.protection import protect_inputs
+from hf_cner.io.writers.labelled import FORMATS, check_format, least_confident_first, write_notes
 from hf_cner.model.errors import CnerError
 
 _SUFFIXES = {"jsonl": ".jsonl", "conll": ".conll", "doccano": ".jsonl", "label-studio": ".json"}

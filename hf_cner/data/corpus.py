@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hf_cner.data.files import StrPath, existing
-from hf_cner.data.formats.ccks import looks_like_submission, read_submission
-from hf_cner.data.formats.drafts import settle
-from hf_cner.data.layout import SPLITS
 from hf_cner.data.notes import BadRow, Entity, Note
-from hf_cner.data.sources import Source, open_splits
-from hf_cner.data.tally import Tally
-from hf_cner.data.values import as_text
+from hf_cner.io.cells import as_text
+from hf_cner.io.files import StrPath, existing
+from hf_cner.io.labelled.ccks import looks_like_submission, read_submission
+from hf_cner.io.labelled.drafts import settle
+from hf_cner.io.labelled.sources import Source, open_splits
+from hf_cner.io.layout import SPLITS
+from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hf_cner.data.files import replacing
 from hf_cner.data.loader import load_dataset
-from hf_cner.data.sources import Source
+from hf_cner.io.files import replacing
+from hf_cner.io.labelled.sources import Source
 from hf_cner.model.errors import CnerError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hf_cner.data.notes import Entity, Note
-from hf_cner.data.tally import Tally
+from hf_cner.io.tally import Tally
 
 
 def flatten(notes: Iterable[Note]) -> list[Note]:

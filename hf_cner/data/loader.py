@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from hf_cner.data.corpus import read_splits
-from hf_cner.data.layout import SPLITS
-from hf_cner.data.sources import Source
 from hf_cner.data.splitting import split_development
-from hf_cner.data.writers import entity_row
+from hf_cner.io.labelled.sources import Source
+from hf_cner.io.layout import SPLITS
+from hf_cner.io.writers.labelled import entity_row
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hf_cner.data.notes import Entity, Note
 from hf_cner.evaluation.scores import GOLD, EntityLists, count_matches, labels_of, overlapping, rates
-from hf_cner.model.text import fold
+from hf_cner.model.folding import fold
 
 ERROR_KINDS = ("boundary", "type", "missed", "spurious")
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from hf_cner.data.notes import Note
 from hf_cner.evaluation.analysis import ERROR_KINDS, Comparison, compare, count_outcomes, score_by_novelty
 from hf_cner.evaluation.bootstrap import intervals
-from hf_cner.evaluation.rendering import Mark, write_page
 from hf_cner.evaluation.scores import EntityLists, overlapping, score
+from hf_cner.io.writers.rendering import Mark, write_page
 
 FREQUENT_ERRORS = 10
 SENTENCE_END = re.compile(r"[。！？；\r\n]+")

@@ -1,1 +1,1 @@
-"""Tagging: one note, a file or a cluster."""
+"""Tagging as a job: in bulk, on Spark, or as a service."""

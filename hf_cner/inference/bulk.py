@@ -10,14 +10,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from hf_cner.data.files import replacing, reporting
-from hf_cner.data.inputs import read_inputs
 from hf_cner.data.notes import BadRow, Note
-from hf_cner.inference.locating import model_folder
-from hf_cner.inference.outputs import by_confidence, check_output, choose_format, write_file, write_text
-from hf_cner.inference.rows import Tagged, decode_row
+from hf_cner.hub.locating import model_folder
 from hf_cner.inference.spool import skip_finished, spooling
 from hf_cner.inference.workers import chunked, open_pipeline, tag_chunk, tag_in_processes
+from hf_cner.io.files import replacing, reporting
+from hf_cner.io.plain.inputs import read_inputs
+from hf_cner.io.writers.outputs import by_confidence, check_output, choose_format, write_file, write_text
+from hf_cner.io.writers.rows import Tagged, decode_row
 from hf_cner.model.errors import CnerError
 from hf_cner.model.text import check_note
 

@@ -6,11 +6,11 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from hf_cner.inference.pipeline import FindingsPipeline, pipeline
-from hf_cner.inference.rows import kept_name
-from hf_cner.inference.tables import FINDING_COLUMNS, TABLE_COLUMNS, finding_cells
 from hf_cner.inference.workers import chunked
+from hf_cner.io.writers.rows import kept_name
+from hf_cner.io.writers.tables import FINDING_COLUMNS, TABLE_COLUMNS, finding_cells
 from hf_cner.model.errors import CnerError
+from hf_cner.tagger import Tagger, pipeline
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -55,7 +55,7 @@ def tag_dataframe(
 
 
 @lru_cache(maxsize=2)
-def _worker_pipeline(settings: bytes, call: str) -> FindingsPipeline:
+def _worker_pipeline(settings: bytes, call: str) -> Tagger:
     """Spark reuses its Python workers. `call` keeps a later call from getting a model that has since been replaced."""
     return pipeline(**pickle.loads(settings))
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from hf_cner.data.notes import Note
-from hf_cner.inference.rows import decode_row, encode_row
+from hf_cner.io.writers.rows import decode_row, encode_row
 from hf_cner.model.errors import CnerError
 
 logger = logging.getLogger(__name__)

@@ -19,7 +19,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from hf_cner.data.notes import Note
-from hf_cner.inference.rows import Finding, encode_row
+from hf_cner.io.writers.rows import Finding, encode_row
 from hf_cner.model.errors import CnerError
 
 CHUNK_CHARACTERS = 100_000
@@ -44,7 +44,7 @@ def chunked(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]
 
 
 def open_pipeline(settings: dict[str, Any]) -> Tagger:
-    from hf_cner.inference.pipeline import pipeline
+    from hf_cner.tagger import pipeline
 
     return pipeline(**settings)
 

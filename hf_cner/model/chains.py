@@ -7,8 +7,8 @@ Fastmath would turn these short sums into slow gathers, and could overflow the p
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from .compiling import compiled
 from .features import mark_positions
 
 
@@ -22,7 +22,7 @@ class Chain(NamedTuple):
     closing: np.ndarray  # [tags]
 
 
-@njit(cache=True)
+@compiled
 def viterbi(emissions: np.ndarray, sentences: np.ndarray, chain: Chain) -> np.ndarray:
     bounds, sources, moves, opening, closing = chain
     size, tag_count = emissions.shape
@@ -49,7 +49,7 @@ def viterbi(emissions: np.ndarray, sentences: np.ndarray, chain: Chain) -> np.nd
     return path
 
 
-@njit(cache=True)
+@compiled
 def sweep(weights: np.ndarray, sentences: np.ndarray, chain: Chain, backward: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each character and tag, the weight of all ways to arrive there, before the tag's own emission.
 
@@ -79,7 +79,7 @@ def sweep(weights: np.ndarray, sentences: np.ndarray, chain: Chain, backward: bo
     return arriving, scales
 
 
-@njit(cache=True)
+@compiled
 def span_probabilities(
     starts: np.ndarray,
     ends: np.ndarray,

@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import rjieba
-from numba import njit
 
+from .compiling import compiled
+from .folding import NEWLINE, fold, to_text
 from .matcher import Matcher, leftmost_longest
 from .sentences import mark_sentences, to_offsets
-from .text import NEWLINE, TextBatch, fold, to_text
+from .text import TextBatch
 
 Features = dict[str, np.ndarray]
 
@@ -92,7 +93,7 @@ def segment(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     return to_offsets(np.delete(flags, separators + np.arange(len(separators))))
 
 
-@njit(cache=True, inline="always")
+@compiled
 def _hash(codes: np.ndarray, start: int, end: int) -> np.int64:
     """Part of the checkpoint format: a change would orphan every saved table."""
     state = np.uint64(0)
@@ -102,7 +103,7 @@ def _hash(codes: np.ndarray, start: int, end: int) -> np.int64:
     return np.int64(state >> np.uint64(33))
 
 
-@njit(cache=True, inline="always")
+@compiled
 def mark_positions(tags: np.ndarray, start: int, end: int, shift: int) -> None:
     for position in range(start, end):
         tags[position] = shift + INSIDE
@@ -110,7 +111,7 @@ def mark_positions(tags: np.ndarray, start: int, end: int, shift: int) -> None:
     tags[end - 1] = shift + (END if end - start > 1 else SINGLE)
 
 
-@njit(cache=True)
+@compiled
 def _bigram_hashes(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(codes), np.int64)
     for sentence in range(len(sentences) - 1):
@@ -120,7 +121,7 @@ def _bigram_hashes(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     return hashes
 
 
-@njit(cache=True)
+@compiled
 def word_features(codes: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     hashes = np.empty(len(codes), np.int64)
     tags = np.empty(len(codes), np.int64)
@@ -131,7 +132,7 @@ def word_features(codes: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.
     return hashes, tags
 
 
-@njit(cache=True)
+@compiled
 def _term_tags(size: int, starts: np.ndarray, ends: np.ndarray, terms: np.ndarray, has_type: np.ndarray) -> np.ndarray:
     tags = np.zeros((size, len(has_type)), np.int8)
     for term_type in range(len(has_type)):
@@ -142,7 +143,7 @@ def _term_tags(size: int, starts: np.ndarray, ends: np.ndarray, terms: np.ndarra
     return tags
 
 
-@njit(cache=True)
+@compiled
 def _lattice_words(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     length_bits = np.zeros(len(codes), np.int64)
     for word in range(len(starts)):

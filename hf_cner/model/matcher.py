@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from .compiling import compiled
 from .text import TextBatch
 
 Matches = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, exclusive ends, indices into the terms
@@ -14,7 +14,7 @@ class Matcher:
     """Finds terms whatever their width and case. Of terms that fold to the same string, the last one counts."""
 
     def __init__(self, terms: Sequence[str]) -> None:
-        batch = TextBatch(terms)
+        batch = TextBatch(terms, unwrap=False)
         self._edges = _build(batch.codes, batch.offsets, 1 << (2 * len(batch.codes) + 1).bit_length())
 
     def find_all(self, codes: np.ndarray, offsets: np.ndarray) -> Matches:
@@ -28,7 +28,7 @@ class Matcher:
         return starts[kept], ends[kept], terms[kept]
 
 
-@njit(cache=True, inline="always")
+@compiled
 def _slot(edges: np.ndarray, key: int) -> int:
     mask = len(edges) - 1
     slot = (key * 0x2545F4914F6CDD1D >> 32) & mask
@@ -37,7 +37,7 @@ def _slot(edges: np.ndarray, key: int) -> int:
     return slot
 
 
-@njit(cache=True)
+@compiled
 def _build(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
     # A row is (parent and character, the term that ends here). A node is named by its row, from 1.
     edges = np.full((size, 2), -1, np.int64)
@@ -52,7 +52,7 @@ def _build(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
     return edges
 
 
-@njit(cache=True)
+@compiled
 def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> Matches:
     starts, ends, terms = [], [], []
     for text in range(len(offsets) - 1):
@@ -70,7 +70,7 @@ def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> Matc
     return np.array(starts), np.array(ends), np.array(terms)
 
 
-@njit(cache=True)
+@compiled
 def leftmost_longest(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """A mask over matches that are ordered by start and then by end."""
     kept = np.zeros(len(starts), np.bool_)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from .text import NEWLINE, SPACE
+from .compiling import compiled
+from .folding import NEWLINE, SPACE
 
 MAX_SENTENCE_LENGTH = 200
 BLOCK_SIZE = 4096  # characters, padding included
 _FULL_STOP, _SEMICOLON, _COMMA, _LIST_COMMA = map(ord, "。;,、")
 
 
-@njit(cache=True)
+@compiled
 def mark_sentences(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Flag the first character of each sentence.
 
@@ -29,7 +29,7 @@ def mark_sentences(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return flags
 
 
-@njit(cache=True)
+@compiled
 def _sentence_end(codes: np.ndarray, start: int, text_end: int) -> int:
     limit = min(start + MAX_SENTENCE_LENGTH, text_end)
     position = start

@@ -7,8 +7,8 @@ In BIOES, 0 is outside and `4 * label + position` is an entity's tag. In BIO, `2
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from .compiling import compiled
 from .features import BEGIN, END, INSIDE, SINGLE, mark_positions
 from .spans import Spans
 
@@ -30,7 +30,7 @@ def legal_moves(label_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return opens, np.outer(closes, opens) | continues, closes
 
 
-@njit(cache=True)
+@compiled
 def bio_to_bioes(bio: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     """Negative labels count as outside, and a sentence's edge ends an entity."""
     tags = np.zeros(len(bio), np.int64)
@@ -47,7 +47,7 @@ def bio_to_bioes(bio: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     return tags
 
 
-@njit(cache=True)
+@compiled
 def bioes_to_spans(tags: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     starts, ends = [], []
     for index in range(len(tags)):

@@ -1,54 +1,58 @@
 """Texts as one array of folded code points, which compiled loops can read."""
 
-import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from .errors import CnerError
+from .folding import FOLD, code_points, to_text
+from .wraps import mark_wraps
 
 MAX_NOTE_LENGTH = 1_000_000
-CODE_POINTS = 0x110000
-SPACE, NEWLINE = ord(" "), ord("\n")
-
-
-def _fold_table() -> np.ndarray:
-    table = np.arange(CODE_POINTS, dtype=np.uint32)
-    table[0xFF01:0xFF5F] -= 0xFEE0  # full-width ASCII
-    table[0xD800:0xE000] = 0xFFFD  # lone surrogates, which the segmenter refuses
-    for code in (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B)):
-        table[code] = ord(chr(table[code]).lower())
-    for code in range(0x2F00, 0x2FD6):  # Kangxi radicals, which text copied from a PDF has in place of characters
-        table[code] = ord(unicodedata.normalize("NFKC", chr(code)))
-    table[[*range(0x20), 0xA0, *range(0x2000, 0x200C), 0x202F, 0x205F, 0x3000, 0xFEFF]] = SPACE
-    table[[0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029]] = NEWLINE
-    return table
-
-
-_FOLD = _fold_table()
-
-
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
-
-
-def to_text(codes: np.ndarray) -> str:
-    return codes.tobytes().decode("utf-32-le")
-
-
-def fold(text: str) -> str:
-    """Fold width, case and kinds of blank, one character for one: `ＣＴ，` gives `ct,`."""
-    return to_text(_FOLD.take(code_points(text)))
 
 
 class TextBatch:
-    """Texts laid end to end. Text `i` is `joined[offsets[i]:offsets[i + 1]]`, and `codes` is `joined`, folded."""
+    """Texts laid end to end as they are read: folded, and without the line breaks that are only wraps.
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.offsets = np.zeros(len(texts) + 1, dtype=np.int64)
-        np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=self.offsets[1:])
+    Text `i` is `codes[offsets[i]:offsets[i + 1]]`. Models and rules count in these positions alone. `locate` leads
+    from them to the caller's own strings, and `positions` back.
+    """
+
+    def __init__(self, texts: Sequence[str], unwrap: bool = True) -> None:
         self.joined = "".join(texts)
-        self.codes = _FOLD.take(code_points(self.joined))
+        self.joined_offsets = self.offsets = np.array([0, *accumulate(map(len, texts))], np.int64)
+        self.written = code_points(self.joined)  # the same characters as `codes`, not folded
+        self.codes = FOLD.take(self.written)
+        self.origins: np.ndarray | None = None  # each position's place in `joined`, if wraps were left out
+        wraps = np.zeros(len(self.codes), np.bool_)
+        if unwrap:
+            mark_wraps(self.codes, self.written, self.offsets, wraps)
+        if np.count_nonzero(wraps):
+            self.origins = np.flatnonzero(~wraps)
+            self.codes, self.written = self.codes[self.origins], self.written[self.origins]
+            self.offsets = self.origins.searchsorted(self.joined_offsets)
+            self.written.flags.writeable = False  # as it is without wraps, which spares Numba a second compilation
+
+    @cached_property
+    def text(self) -> str:
+        """`codes` as a string, for regular expressions."""
+        return to_text(self.codes)
+
+    def locate(self, starts: np.ndarray, ends: np.ndarray) -> tuple[list[int], list[int], list[str]]:
+        """The offsets of spans, none of them empty, in their own texts, and the caller's own words for them."""
+        shifts = self.joined_offsets[self.offsets.searchsorted(starts, "right") - 1]
+        if self.origins is not None:
+            starts, ends = self.origins[starts], self.origins[ends - 1] + 1
+        joined = self.joined
+        words = [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return (starts - shifts).tolist(), (ends - shifts).tolist(), words
+
+    def positions(self, texts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """The position of each offset into the text of that number. It serves for starts and for exclusive ends."""
+        places = self.joined_offsets[texts] + offsets
+        return places if self.origins is None else self.origins.searchsorted(places)
 
 
 def check_note(text: object) -> None:

@@ -14,8 +14,9 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 from .errors import CnerError
 from .features import FEATURE_NAMES, UNKNOWN_ID, Featurizer, parse_strokes
+from .folding import fold
 from .repository import Repository, Token, refuse_push_on_save
-from .text import TextBatch, check_note, fold
+from .text import TextBatch, check_note
 
 PAD, UNKNOWN = "[PAD]", "[UNK]"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -114,7 +115,7 @@ class CnerTokenizer(PreTrainedTokenizerFast):
             for piece in note:
                 check_note(piece)
         pieces = [[_SURROGATE.sub("\ufffd", piece) for piece in note] for note in pieces]
-        batch = TextBatch(["".join(note) for note in pieces])
+        batch = TextBatch(["".join(note) for note in pieces], unwrap=False)
         features = self.featurizer(batch)
         encoded = super()._encode_plus(
             pieces if is_split_into_words else [note[0] for note in pieces],

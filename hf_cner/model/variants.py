@@ -17,10 +17,10 @@ from .configuration import (
 )
 from .crf import BioesCrf, Posterior
 from .embeddings import FeatureEmbeddings, dropout
+from .encoders import BiLstm, Convolutions
 from .errors import CnerError
 from .features import LENGTH_BASE, Features
 from .lattice import LatticeLstm
-from .layers import BiLstm, Convolutions
 from .sentences import Block
 from .spans import Spans
 

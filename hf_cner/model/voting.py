@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
+from .compiling import compiled
 from .spans import Spans, join_spans
 
 
@@ -66,7 +66,7 @@ class Vote:
         return totals / voters.sum(1)
 
 
-@njit(cache=True)
+@compiled
 def _without_overlaps(starts: np.ndarray, ends: np.ndarray, ranking: np.ndarray) -> np.ndarray:
     kept = np.zeros(len(starts), np.bool_)
     taken = np.zeros(ends.max() if len(ends) else 0, np.bool_)

@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
-from hf_cner.data.files import replacing
-from hf_cner.data.writers import write_notes
+from hf_cner.io.files import replacing
+from hf_cner.io.writers.labelled import write_notes
 from hf_cner.starter.expansion import EXAMINATION
 from hf_cner.starter.generator import CCKS_LABELS, generate_notes
 

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from hf_cner.data.notes import Entity, Note
-from hf_cner.model.text import fold
+from hf_cner.model.folding import fold
 
 _TERM_SHARE = 0.5  # of replacements, where a term list suits the type
 _MIN_AGREEMENT = 0.8

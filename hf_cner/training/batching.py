@@ -29,7 +29,7 @@ def learnable(notes: list[Note]) -> list[Note]:
     """The notes as a flat CRF can learn them: spans in order, with no overlaps and no blanks at their edges."""
     result = []
     for note in flatten(notes):
-        batch = TextBatch([note.text])
+        batch = TextBatch([note.text], unwrap=False)
         cuts = mark_sentences(batch.codes, batch.offsets)
         entities = []
         for entity in sorted(note.entities, key=lambda entity: entity.start):
@@ -59,7 +59,7 @@ def batches(
         for pool in (shuffled[first::pool_count] for first in range(pool_count)):
             if swapper:
                 pool = [swapper.swap(note, schedule.replacement, rng) for note in pool]
-            batch = TextBatch([note.text for note in pool])
+            batch = TextBatch([note.text for note in pool], unwrap=False)
             columns = tokenizer.featurizer(batch, model.feature_names)
             columns["labels"] = spans_to_bio(_spans(pool, batch, numbers), len(batch.codes))
             sentences = to_offsets(columns["sentence_starts"])

@@ -9,8 +9,9 @@ import numpy as np
 from numba import njit
 
 from hf_cner.model.features import segment
+from hf_cner.model.folding import to_text
 from hf_cner.model.sentences import mark_sentences, to_offsets
-from hf_cner.model.text import TextBatch, to_text
+from hf_cner.model.text import TextBatch
 
 _GRAM_SIZES = range(3, 13)
 _WINDOW = 4

@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hf_cner.data.files import replacing
+from hf_cner.backends.loading import load_model
 from hf_cner.data.notes import Entity, Note
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.locating import ModelName
-from hf_cner.inference.predicting import predict
+from hf_cner.hub.locating import ModelName
+from hf_cner.io.files import replacing
 from hf_cner.model.base import CnerModel
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
@@ -20,6 +19,7 @@ from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.building import build_members
 from hf_cner.training.loop import make_accelerator
 from hf_cner.training.members import Progress
+from hf_cner.training.predicting import predict
 from hf_cner.training.recipe import load_recipe
 from hf_cner.training.run import Material, PathName, open_together, run
 from hf_cner.training.workspace import Workspace

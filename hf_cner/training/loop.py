@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
-from hf_cner.data.files import replacing
 from hf_cner.data.notes import Note
+from hf_cner.io.files import replacing
 from hf_cner.model.embeddings import HashedEmbedding
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer

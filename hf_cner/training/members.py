@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from hf_cner.backends.loading import load_model
 from hf_cner.data.notes import Note
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.predicting import predict
 from hf_cner.model.variants import CnerTagger
 from hf_cner.training.loop import fit, make_accelerator
+from hf_cner.training.predicting import predict
 from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import Schedule
 from hf_cner.training.selection import MIN_ENTITIES

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from hf_cner.backends.loading import load_model
 from hf_cner.data.notes import Note
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.predicting import predict
 from hf_cner.starter.generator import generate_notes
 from hf_cner.training.adaptation import match_labels, relabel
+from hf_cner.training.predicting import predict
 
 logger = logging.getLogger(__name__)
 

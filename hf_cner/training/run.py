@@ -10,15 +10,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hf_cner.backends.loading import load_model
 from hf_cner.cards import write_card
 from hf_cner.data.corpus import read_splits
-from hf_cner.data.dictionary import read_dictionary
-from hf_cner.data.inputs import read_texts
 from hf_cner.data.notes import Note
 from hf_cner.data.splitting import split_development
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.predicting import predict
+from hf_cner.io.plain.inputs import read_texts
+from hf_cner.io.term_files import read_dictionary
 from hf_cner.model.base import CnerModel
 from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.errors import CnerError
@@ -29,6 +28,7 @@ from hf_cner.training.batching import learnable
 from hf_cner.training.loop import make_accelerator
 from hf_cner.training.members import MemberJob, Progress
 from hf_cner.training.parallel import run_jobs
+from hf_cner.training.predicting import predict
 from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import Recipe, Schedule
 from hf_cner.training.selection import choose_voters

@@ -8,11 +8,10 @@ from typing import Any
 
 import torch
 
+from hf_cner.backends.loading import load_model
 from hf_cner.data.notes import Entity, Note
 from hf_cner.evaluation.scores import score
-from hf_cner.inference.loading import load_model
-from hf_cner.inference.locating import ModelName
-from hf_cner.inference.predicting import predict
+from hf_cner.hub.locating import ModelName
 from hf_cner.model.base import CnerModel
 from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.errors import CnerError
@@ -21,6 +20,7 @@ from hf_cner.model.variants import CnerTagger
 from hf_cner.training.adaptation import grow, match_labels, relabel, with_kept_types
 from hf_cner.training.building import build_members
 from hf_cner.training.members import Progress
+from hf_cner.training.predicting import predict
 from hf_cner.training.recipe import load_recipe
 from hf_cner.training.run import Material, PathName, open_together, run
 from hf_cner.training.workspace import Workspace

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from hf_cner.data.files import replacing
+from hf_cner.io.files import replacing
 from hf_cner.model.base import CnerModel
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer

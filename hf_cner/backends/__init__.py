@@ -1,0 +1,1 @@
+"""How a network runs: in PyTorch, or in ONNX Runtime."""

@@ -1,0 +1,102 @@
+"""The command's two streams: results, and its own messages and progress bars without the libraries' noise."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+from hf_cner.cli.views import literal
+
+QUIET_LIBRARIES = {
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "DATASETS_VERBOSITY": "error",
+    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
+    "PYTHONWARNINGS": "ignore",
+}
+
+results = Console(markup=False, highlight=False, emoji=False)
+messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def drop_unwritten_results() -> None:
+    """Python would try them again as it exits, and complain."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        return
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def say(message: str, style: str = "") -> None:
+    messages.print(literal(message, style), soft_wrap=True)
+
+
+def is_main_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+class _MessageHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            say(f"warning: {record.getMessage()}", "yellow")
+        else:
+            say(record.getMessage())
+
+
+@contextmanager
+def own_messages_only() -> Iterator[None]:
+    for name, value in QUIET_LIBRARIES.items():  # through the environment, this reaches worker processes too
+        os.environ.setdefault(name, value)
+    if transformers := sys.modules.get("transformers"):  # under train.py, it has read the environment already
+        transformers.logging.set_verbosity(os.environ["TRANSFORMERS_VERBOSITY"].upper())
+        transformers.logging.disable_progress_bar()
+    logger, handler, silence = logging.getLogger("hf_cner"), _MessageHandler(), logging.NullHandler()
+    logger.setLevel(logging.INFO if is_main_process() else logging.ERROR)
+    logger.addHandler(handler)
+    logging.root.addHandler(silence)
+    try:
+        with warnings.catch_warnings(action=None if sys.warnoptions else "ignore"):
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logging.root.removeHandler(silence)
+
+
+@contextmanager
+def progress_bars(shown: bool) -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yield `progress(task, done, total)`, which draws a bar per unfinished task if standard error is a terminal."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(
+        *columns,
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+        console=messages,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+        disable=not (shown and messages.is_terminal),
+    ) as bars:
+        running: dict[str, TaskID] = {}
+
+        def update(task: str, done: int, total: int | None) -> None:
+            if task not in running:
+                running[task] = bars.add_task(task, completed=done, total=total)
+            bars.update(running[task], completed=done, total=total)
+            if total is not None and done >= total:
+                bars.remove_task(running.pop(task))
+
+        yield update

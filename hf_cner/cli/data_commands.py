@@ -1,0 +1,61 @@
+"""`hf-cner check` and `convert`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hf_cner.cli.console import results, say
+from hf_cner.cli.options import Data, as_wrong_call, counted
+from hf_cner.cli.views import check_view
+from hf_cner.data import checking, converting
+from hf_cner.io.writers import labelled as writers
+from hf_cner.model.errors import CnerError
+
+
+def check(
+    data: Data,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON, with every place.")] = False,
+) -> None:
+    """Look for faults in labelled notes, before training on them.
+
+    It counts the labels, and lists bad rows and offsets, overlaps, mentions with several labels and repeated notes,
+    each with its file and line. The exit status is 1 if training would refuse the data.
+
+    \b
+    hf-cner check --data corrected.jsonl
+    """
+    report = checking.check(data)
+    if as_json:
+        print(json.dumps(asdict(report), ensure_ascii=False))
+    else:
+        counts, lines = check_view(report)
+        results.print(counts)
+        results.print(lines, soft_wrap=True)
+    if not report.readable:
+        raise CnerError("mend the bad rows and offsets before training or scoring")
+
+
+def convert(
+    source: Annotated[str, Argument(metavar="IN", help="Labelled notes, in any format that --data takes.")],
+    output: Annotated[Path, Argument(metavar="OUT", help="A file; for data with several splits, a new folder.")],
+    format: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(writers.FORMATS)}.")] = None,
+    least_confident_first: Annotated[
+        bool, Option("--least-confident-first", help="Order the notes for review.")
+    ] = False,
+) -> None:
+    """Write labelled notes in another format.
+
+    Without --format, the suffix .conll means CoNLL, and the default is JSON Lines.
+
+    \b
+    hf-cner convert brat_folder/ notes.jsonl
+    hf-cner convert tagged.jsonl tasks.json --format label-studio
+    """
+    if format is not None:
+        with as_wrong_call():
+            writers.check_format(format)
+    for path, notes in converting.convert(source, output, format, least_confident=least_confident_first).items():
+        say(f"wrote {path}: {counted(notes, 'note')}")

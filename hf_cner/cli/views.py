@@ -1,0 +1,107 @@
+"""Findings, scores and checks as Rich tables, for the command to print."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from hf_cner.data.checking import CheckReport
+from hf_cner.data.notes import Note
+from hf_cner.io.writers.rows import Finding
+from hf_cner.io.writers.tables import FINDING_COLUMNS, finding_cells
+
+COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
+PLACES_SHOWN = 3
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def literal(text: str, style: str = "") -> Text:
+    """Text that neither Rich nor the terminal takes for markup. Its length stays, so offsets still hold."""
+    return Text(UNPRINTABLE.sub(" ", text), style)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> Table:
+    """Numbers are set to the right, and a long cell wraps, where Rich would cut it."""
+    rows = list(rows)
+    numeric = [any(isinstance(row[index], int | float) for row in rows) for index in range(len(headings))]
+    columns = [
+        Column(literal(heading), justify="right" if right else "left", overflow="fold")
+        for heading, right in zip(headings, numeric, strict=True)
+    ]
+    result = Table(
+        *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
+    )
+    for row in rows:
+        result.add_row(*map(_cell, row))
+    return result
+
+
+def findings_view(note: Note, findings: list[Finding], colours: dict[str, str]) -> Group:
+    """The highlighted note over its findings. `colours` gains the labels that it lacks."""
+    text, rows = literal(note.text), []
+    for finding in findings:
+        start, end, label, word, assertion, *rest = finding_cells(finding)
+        colour = colours.setdefault(label, COLOURS[len(colours) % len(COLOURS)])
+        style = f"{colour} strike dim" if assertion == "absent" else f"{colour} bold"
+        text.stylize(style, start, end)
+        rows.append((start, end, literal(label, colour), literal(word, style), assertion, *rest))
+    heading = " ".join([f"note {note.id}", *(f"{name}={value}" for name, value in note.columns.items())])
+    return Group(
+        literal(heading, "dim"), text, table(list(FINDING_COLUMNS), rows) if rows else Text("no findings\n", "dim")
+    )
+
+
+def scores_table(scores: dict[str, Any], before: dict[str, Any] | None = None, title: str | None = None) -> Table:
+    """Scores per type and in all; with `before`, the strict F that each had before fine-tuning."""
+
+    def row(name: Text, support: int, now: dict[str, Any], earlier: dict[str, Any] | None) -> list[Any]:
+        compared = [earlier and earlier["strict"]["f1"]] if before else []
+        strict = now["strict"]
+        return [name, support, *compared, strict["f1"], strict["precision"], strict["recall"], now["relaxed"]["f1"]]
+
+    per_label = scores["per_label"]
+    rows = [
+        row(literal(label), rates["support"], rates, before and before["per_label"].get(label))
+        for label, rates in per_label.items()
+    ]
+    rows.append(row(Text("all", "bold"), sum(rates["support"] for rates in per_label.values()), scores, before))
+    compared = ["F before", "F after"] if before else ["strict F"]
+    return table(["type", "gold", *compared, "precision", "recall", "relaxed F"], rows, title)
+
+
+def check_view(report: CheckReport) -> tuple[Table, Text]:
+    """The counts per split, and a line for each problem."""
+    labels = dict.fromkeys(label for counts in report.labels.values() for label in counts)
+    rows = [[label, *(counts.get(label, 0) for counts in report.labels.values())] for label in labels]
+    counts = table(["", *report.notes], [[Text("notes", "bold"), *report.notes.values()], *rows])
+
+    def places(sources: list[str]) -> str:
+        return f"× {len(sources)} ({', '.join(sources[:PLACES_SHOWN])}{', …' * (len(sources) > PLACES_SHOWN)})"
+
+    problems = {
+        "bad rows": report.bad_rows,
+        "bad offsets": report.bad_offsets,
+        "overlaps": report.overlaps,
+        "notes repeated across splits": report.repeated_across_splits,
+        "notes repeated within a split": report.repeated_within_split,
+    }
+    sections = {name: [f"{each.source}: {each.reason}" for each in found] for name, found in problems.items()}
+    sections["mentions with several labels"] = [
+        each.mention + "".join(f"\n    {label} {places(sources)}" for label, sources in each.sources.items())
+        for each in report.inconsistent
+    ]
+    lines = []
+    for name, entries in sections.items():
+        lines.append(Text(f"{name}: {len(entries):,}", "bold yellow" if entries else "green"))
+        lines += (literal(f"  {entry}") for entry in entries)
+    return counts, Text("\n").join(lines)
+
+
+def _cell(value: Any) -> Text:
+    if isinstance(value, Text):
+        return value
+    return literal("" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value))

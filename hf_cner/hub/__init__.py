@@ -1,0 +1,35 @@
+"""Sending models and datasets to the Hugging Face Hub: in one commit, and private unless `public`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from hf_cner.backends.loading import load_model
+from hf_cner.hub.locating import ModelName
+from hf_cner.model.errors import CnerError
+from hf_cner.model.repository import Repository
+
+
+def push(model_dir: ModelName, repo_id: str, *, public: bool = False) -> str:
+    """Send a model (a folder, or `starter`) with its tokenizer, card and the installed code, and return its URL.
+
+    The model is opened first, so a damaged one is never sent.
+    """
+    model, tokenizer = load_model(model_dir)
+    return model.push_to_hub(repo_id, tokenizer=tokenizer, private=not public)
+
+
+def upload_folder(
+    folder: str | os.PathLike[str],
+    repo_id: str,
+    *,
+    files: Sequence[str],
+    repo_type: str = "model",
+    public: bool = False,
+) -> str:
+    """Send these files of `folder`, and no others, and return the repository's URL."""
+    if missing := [name for name in files if not Path(folder, name).is_file()]:
+        raise CnerError(f"{folder} lacks {', '.join(missing)}, so nothing was sent")
+    repository = Repository(repo_id, public=public, repo_type=repo_type)
+    repository.commit(Path(folder), files, f"Upload {repo_type}")
+    return repository.url

@@ -1,0 +1,1 @@
+"""Files in and out: labelled notes, plain notes, and the writers."""

@@ -1,0 +1,75 @@
+"""The objects of a JSON file, each with its line: JSON Lines, an array, or indented objects one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from hf_cner.data.notes import BadRow
+from hf_cner.io.files import ROW_TOO_LONG, open_text, read_lines, read_text
+
+Row = tuple[str, dict[str, Any]]  # "file:line", and the values by column
+
+_DECODER = json.JSONDecoder(strict=False)  # scripts leave raw tabs in strings
+_BLANKS = re.compile(r"[\s\ufeff]*")
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_DOCUMENT = re.compile(r"\s*(\[\s*[{\]]|\{[ \t]*[\r\n])")
+_UNPARSED = "not valid JSON"
+
+
+def _head(path: Path) -> str:
+    with open_text(path) as stream:
+        return stream.read(1 << 16)
+
+
+def looks_like_json(path: Path) -> bool:
+    head = _head(path)
+    lines = islice(filter(None, map(str.strip, head.split("\n"))), 10)
+    return bool(_DOCUMENT.match(head)) or any(re.match(r'\{\s*["\']', line) for line in lines)
+
+
+def read_json_rows(path: Path) -> Iterator[Row | BadRow]:
+    return _document_rows(path) if _DOCUMENT.match(_head(path)) else _line_rows(path)
+
+
+def _row(source: str, value: Any) -> Row | BadRow:
+    return (source, value) if isinstance(value, dict) else BadRow(source, "not a JSON object")
+
+
+def _line_rows(path: Path) -> Iterator[Row | BadRow]:
+    name = str(path)
+    for number, line in read_lines(path):
+        source = f"{name}:{number}"
+        if line is None:
+            yield BadRow(source, ROW_TOO_LONG)
+        elif line := line.strip().lstrip("\ufeff"):  # files joined with `cat` keep their byte-order marks
+            try:
+                value = _DECODER.decode(line)
+            except (ValueError, RecursionError):
+                yield BadRow(source, _UNPARSED)
+            else:
+                yield _row(source, value)
+
+
+def _document_rows(path: Path) -> Iterator[Row | BadRow]:
+    text = read_text(path)
+    position, counted, line, in_array = 0, 0, 1, False
+    while gap := (_BETWEEN_ITEMS if in_array else _BLANKS).match(text, position):
+        position = gap.end()
+        line += text.count("\n", counted, position)
+        counted = position
+        if position == len(text):
+            if in_array:
+                yield BadRow(f"{path}:{line}", "the file ends before its JSON array does")
+            return
+        if text[position] == ("]" if in_array else "["):
+            position, in_array = position + 1, not in_array
+            continue
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            yield BadRow(f"{path}:{getattr(error, 'lineno', line)}", f"{_UNPARSED}; nothing after it can be read")
+            return
+        yield _row(f"{path}:{line}", value)

@@ -1,0 +1,42 @@
+"""Tokens with a tag each, in BIO, BIOES, BMES or BILOU."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from hf_cner.data.notes import Note
+from hf_cner.io.cells import note_text
+from hf_cner.io.labelled.drafts import Draft, Span
+from hf_cner.io.tally import Tally
+
+_PREFIXED = re.compile(r"(?P<role>[BIMESLU])[-_](?P<label>\S.*)")
+_SUFFIXED = re.compile(r"(?P<label>\S.*)[-_](?P<role>[BIMESLU])")
+
+
+@lru_cache(maxsize=1024)
+def parse_tag(tag: str) -> tuple[str, str] | None:
+    """The role and the label of a tag, or None if it is not one."""
+    if tag in ("O", "o"):
+        return "O", ""
+    match = _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag)
+    return (match["role"], match["label"]) if match else None
+
+
+def tagged_draft(
+    tokens: Sequence[str], tags: Sequence[tuple[str, str]], sources: Sequence[str], source: str, tally: Tally
+) -> Draft:
+    """Join the tokens with nothing between them, and make spans of their parsed tags."""
+    draft = Draft(Note("", note_text("".join(tokens)), source=source))
+    position, current = 0, None
+    for token, (role, label), place in zip(tokens, tags, sources, strict=True):
+        start, position = position, position + len(token)
+        if role in "IMEL" and current is not None and current.label == label:
+            current.end = position
+        elif role != "O":
+            if role in "IMEL":
+                tally.add("spans that begin with an inside or end tag, read as beginning there", place)
+            current = Span(start, position, label, source=place)
+            draft.spans.append(current)
+        if role in "OESLU":
+            current = None
+    return draft

@@ -1,0 +1,51 @@
+"""What the names in a folder say: which files belong together, their notes' ids, and their splits."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from hf_cner.io.labelled.ccks import TEXT_SUFFIX, spans_file
+
+SPLITS = ("train", "validation", "test")
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training", "训练集"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "development", "验证集", "开发集"), "validation"),
+    **dict.fromkeys(("test", "testing", "测试集"), "test"),
+}
+
+
+def split_named(name: str) -> str | None:
+    """The split that a file, a folder or a dataset's split is named after, as in `CMeEE_dev.json`."""
+    named = {_SPLIT_WORDS[word] for word in re.findall(r"[a-z]+|..集", name.lower()) if word in _SPLIT_WORDS}
+    return named.pop() if len(named) == 1 else None
+
+
+def annotation_file(text_file: Path) -> Path | None:
+    """Where CCKS or brat would keep the spans of this note."""
+    if text_file.name.endswith(TEXT_SUFFIX):
+        return spans_file(text_file)
+    return text_file.with_suffix(".ann") if text_file.suffix == ".txt" else None
+
+
+def with_companions(path: Path) -> list[Path]:
+    """The file, and the other half of its CCKS or brat pair if it has one."""
+    for text_file in (path, path.with_name(path.stem + TEXT_SUFFIX), path.with_name(path.stem + ".txt")):
+        spans = annotation_file(text_file)
+        if spans is not None and path in (text_file, spans) and text_file.is_file() and spans.is_file():
+            return [text_file, spans]
+    return [path]
+
+
+def short_names(files: list[Path], folder: Path) -> dict[Path, str]:
+    """A unique name for each file: its stem, or its path within `folder` if any stem is repeated."""
+
+    def stem(path: Path) -> str:
+        return path.name.removesuffix(TEXT_SUFFIX) if path.name.endswith(TEXT_SUFFIX) else path.stem
+
+    names = {path: stem(path) for path in files}
+    if len(set(names.values())) < len(names):
+        names = {path: (path.parent.relative_to(folder) / name).as_posix() for path, name in names.items()}
+        counts = Counter(names.values())
+        names = {path: name + path.suffix * (counts[name] > 1) for path, name in names.items()}
+    # A name that is not UTF-8, as from a Windows archive, could not be written out.
+    return {path: name.encode(errors="backslashreplace").decode() for path, name in names.items()}

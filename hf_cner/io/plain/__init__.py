@@ -1,0 +1,1 @@
+"""Notes without labels, from text files, folders and tables."""

@@ -1,0 +1,190 @@
+"""Texts to spans to findings. Every interface comes here, and it needs neither PyTorch nor transformers."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hf_cner.backends.checkpoint import Checkpoint, Panel
+from hf_cner.clinical.annotator import Columns, Reading, Settings
+from hf_cner.clinical.annotators import annotators_for, choose_fields
+from hf_cner.clinical.dictionary import Dictionary, DictionarySource
+from hf_cner.clinical.roles import DEFAULT_ROLES, role_masks
+from hf_cner.hub.locating import ModelName
+from hf_cner.model.errors import CnerError
+from hf_cner.model.notes_in import as_texts, in_chunks
+from hf_cner.model.spans import PIPELINE_KEYS, Spans, by_text, span_columns
+from hf_cner.model.text import TextBatch, check_note
+
+Finding = dict[str, Any]
+Headings = Sequence[str | None] | None
+
+
+class Tagger:
+    """Finds entities, and gives each its fields. `hf_cner.pipeline` is this class.
+
+    `model` is a folder, a Hub id, `"starter"`, or a list of them that vote. `fields` chooses among the fields, and
+    `labels` keeps only those types. `roles` says which labels play which part in the rules; `site_labels` and
+    `described_labels` set two of them. `codes` gives a coder, or its table, for a label.
+
+    >>> ner = Tagger()
+    >>> [(found["word"], found["assertion"]) for found in ner("无恶心呕吐")]
+    [('恶心', 'absent'), ('呕吐', 'absent')]
+    """
+
+    def __init__(
+        self,
+        model: ModelName | Sequence[ModelName] | None = None,
+        *,
+        fields: Sequence[str] | None = None,
+        labels: Sequence[str] | None = None,
+        dictionary: DictionarySource | None = None,
+        cues: str | Path | None = None,
+        roles: Mapping[str, Sequence[str]] | None = None,
+        site_labels: Sequence[str] | None = None,
+        described_labels: Sequence[str] | None = None,
+        codes: Mapping[str, Any] | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+        revision: str | None = None,
+        token: str | bool | None = None,
+    ) -> None:
+        self.fields = choose_fields(fields)
+        names = [model or "starter"] if isinstance(model, str | os.PathLike | None) else model
+        self._panel = Panel([Checkpoint(name, device, threads, revision, token) for name in names])
+        self._dictionary = None if dictionary is None else Dictionary(dictionary, self._panel.labels)
+        self._labels = self._panel.labels if self._dictionary is None else self._dictionary.labels
+
+        self._roles = dict(roles or {})
+        for role, players in (("site", site_labels), ("described", described_labels)):
+            if players is not None:
+                self._roles[role] = players
+        self._role_masks = role_masks(self._labels, self._roles)
+        for role, players in self._roles.items():
+            self._check_labels(f"{role}_labels", [label for label in players if label not in DEFAULT_ROLES[role]])
+        self._check_labels("labels", labels or ())
+        self._check_labels("codes", list(codes or ()))
+        self.labels = [label for label in self._labels if labels is None or label in labels]
+        self._is_wanted = None if labels is None else np.array([label in labels for label in self._labels])
+
+        settings = Settings(cues, codes or {})
+        self._annotators = [build(settings) for build in annotators_for([field.name for field in self.fields])]
+        field_keys = {field.name: field.name for field in self.fields}
+        self._pipeline_keys = PIPELINE_KEYS | field_keys
+        self._row_keys = {name: name for name in ("start", "end", "label", "text", "score")} | field_keys
+
+    def __call__(self, inputs: str | Iterable[str]) -> Any:
+        """A string gives a list of findings, and several give a list of lists."""
+        if isinstance(inputs, str):
+            check_note(inputs)
+            return self._tag([inputs], None, self._pipeline_keys)[0]
+        return [found for texts in in_chunks(as_texts(inputs)) for found in self._tag(texts, None, self._pipeline_keys)]
+
+    def rows(self, texts: Sequence[str], headings: Headings = None) -> list[list[Finding]]:
+        """Findings with the keys of a JSON row. `headings` names the table column that each text came from."""
+        results: list[list[Finding]] = []
+        for chunk in in_chunks(texts):
+            own_headings = None if headings is None else headings[len(results) : len(results) + len(chunk)]
+            results += self._tag(chunk, own_headings, self._row_keys)
+        return results
+
+    def annotate(self, text: str, entities: Iterable[Mapping[str, Any]]) -> list[Finding]:
+        """The fields for spans from elsewhere, in the order given. A span without a score scores 1.
+
+        >>> Tagger().annotate("否认糖尿病", [{"start": 2, "end": 5, "label": "疾病和诊断"}])[0]["assertion"]
+        'absent'
+        """
+        check_note(text)
+        given = [_checked_entity(entity, number, len(text)) for number, entity in enumerate(entities, 1)]
+        if not given:
+            return []
+        starts, ends, names, scores = zip(*given, strict=True)
+        labels = list(dict.fromkeys([*self._labels, *names]))
+        batch = TextBatch([text])
+        read_starts, read_ends = batch.positions(np.zeros(1, np.int64), np.array([starts, ends]))
+        if (read_starts == read_ends).any():
+            raise CnerError(f"entity {np.argmax(read_starts == read_ends) + 1} holds nothing but a line break")
+        spans = Spans(read_starts, read_ends, np.array([labels.index(name) for name in names]), np.array(scores))
+        order = spans.text_order()
+        columns = self._annotate(batch, spans.select(order), labels, role_masks(labels, self._roles), None)
+        return [
+            {key: columns[name][place] for key, name in self._pipeline_keys.items()}
+            | {"start": start, "end": end, "word": text[start:end]}
+            for place, start, end in zip(order.argsort().tolist(), starts, ends, strict=True)
+        ]
+
+    @property
+    def model(self) -> Any:
+        """The transformers model. Once it is touched, it is what runs, so edits to it count."""
+        return self._panel.checkpoints[0].model
+
+    @model.setter
+    def model(self, model: Any) -> None:
+        self._panel.checkpoints[0].model = model
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._panel.checkpoints[0].tokenizer
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str]) -> None:
+        """Write a whole checkpoint: weights, tokenizer, code, card and training record."""
+        from hf_cner.model.publishing import save_checkpoint
+
+        self._require_one_model()
+        save_checkpoint(self.model, self.tokenizer, save_directory)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        """See the model's `push_to_hub`."""
+        self._require_one_model()
+        return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
+
+    def _tag(self, texts: list[str], headings: Headings, keys: Mapping[str, str]) -> list[list[Finding]]:
+        batch = TextBatch(texts)
+        spans = self._panel.find_spans(batch)
+        if self._dictionary is not None:
+            spans = self._dictionary.apply(batch, spans)
+        columns = self._annotate(batch, spans, self._labels, self._role_masks, headings)
+        if self._is_wanted is not None:  # only now, since a finding's fields may rest on spans of other types
+            wanted = np.flatnonzero(self._is_wanted[spans.labels])
+            spans, places = spans.select(wanted), wanted.tolist()
+            columns = {name: [columns[name][place] for place in places] for name in keys.values()}
+        return by_text(batch, spans, {key: columns[name] for key, name in keys.items()})
+
+    def _annotate(
+        self, batch: TextBatch, spans: Spans, labels: list[str], roles: dict[str, np.ndarray], headings: Headings
+    ) -> Columns:
+        reading = Reading(batch, spans, labels, roles, headings, span_columns(batch, spans, labels))
+        for annotator in self._annotators:
+            reading.columns |= annotator(reading)
+        return reading.columns
+
+    def _check_labels(self, setting: str, chosen: Sequence[str]) -> None:
+        if isinstance(chosen, str):
+            raise CnerError(f"{setting} must be a list of labels, not a string")
+        if unknown := [label for label in chosen if label not in self._labels]:
+            raise CnerError(f"{setting} names {unknown[0]}, but the labels are {', '.join(self._labels)}")
+
+    def _require_one_model(self) -> None:
+        if (count := len(self._panel.checkpoints)) > 1:
+            raise CnerError(
+                f"a vote of {count} separately trained models does not fit in one checkpoint: save or push each of them"
+            )
+
+
+pipeline = Tagger
+
+
+def _checked_entity(entity: object, number: int, length: int) -> tuple[int, int, str, float]:
+    """A pipeline's own findings are taken too, whose label is `entity_group`."""
+    if not isinstance(entity, Mapping):
+        raise CnerError(f"entity {number} must be a dict with start, end and label")
+    start, end, label = entity.get("start"), entity.get("end"), entity.get("label", entity.get("entity_group"))
+    if not (isinstance(start, Integral) and isinstance(end, Integral) and isinstance(label, str)):
+        raise CnerError(f"entity {number} needs whole numbers for start and end, and a string for label")
+    if not 0 <= int(start) < int(end) <= length:
+        raise CnerError(f"entity {number} is {start}..{end}, which is no span of a text of {length:,} characters")
+    score = entity.get("score")
+    return int(start), int(end), label, 1.0 if score is None else float(score)
