@@ -1,50 +1,32 @@
-"""Model-written sentences, with their entities marked: [body part] <description> {symptom} «drug» ⟦operation⟧."""
+"""Assertion and site, on model-written sentences. `marked_notes.py` explains the marks."""
 
 import json
 import random
 import re
 
-import numpy as np
 import pytest
+from marked_notes import LABELS, tag
 
-from hf_cner.clinical.findings import FindingRules
+from hf_cner.clinical.dictionary import Dictionary
+from hf_cner.clinical.roles import role_masks
 from hf_cner.clinical.site import MAX_SITES
 from hf_cner.model.errors import CnerError
-from hf_cner.model.spans import Spans
-from hf_cner.model.text import TextBatch
 
-LABELS = ["解剖部位", "症状描述", "独立症状", "药物", "手术"]
-OPENERS = "[<{«⟦"
-PIECE = re.compile(r"([\[<{«⟦])(.+?)[\]>}»⟧]|(.)", re.S)
-RULES = FindingRules(LABELS)
+PIECE = re.compile(r"〖.+?〗|[\[<{«⟦‹⟨⟪].+?[\]>}»⟧›⟩⟫]|.", re.S)
 
 
-def tag(*marked, rules=RULES):
-    texts, rows, position = [], [], 0
-    for note in marked:
-        pieces = PIECE.findall(note)
-        for opener, word, plain in pieces:
-            if opener:
-                rows.append((position, position + len(word), OPENERS.index(opener)))
-            position += len(word + plain)
-        texts.append("".join(word + plain for _, word, plain in pieces))
-    starts, ends, labels = np.array(rows, np.int64).reshape(-1, 3).T.copy()
-    return rules(TextBatch(texts), Spans(starts, ends, labels, np.full(len(rows), 0.5)))
+def assertions(marked, **settings):
+    letters = {"present": "+", "absent": "-", "uncertain": "?", "family": "F", "hypothetical": "H", "allergy": "A"}
+    return "".join(letters[finding["assertion"]] for finding in tag(marked, **settings)[0])
 
 
-def assertions(marked, rules=RULES):
-    letters = {"present": "+", "absent": "-", "uncertain": "?", "family": "F", "hypothetical": "H"}
-    return "".join(letters[finding["assertion"]] for finding in tag(marked, rules=rules)[0])
-
-
-def sites(marked, rules=RULES):
-    findings = tag(marked, rules=rules)[0]
-    return [" ".join(site["text"] for site in f["site"]) for f in findings if f["entity_group"] == "症状描述"]
+def sites(marked, **settings):
+    described = [finding for finding in tag(marked, **settings)[0] if finding["label"] in ("症状描述", "异常所见")]
+    return [" ".join(site["text"] for site in finding["site"]) for finding in described]
 
 
 def words(marked, dictionary):
-    findings = tag(marked, rules=FindingRules(LABELS, dictionary=dictionary))[0]
-    return [(finding["word"], finding["entity_group"], finding["score"]) for finding in findings]
+    return [(finding["text"], finding["label"], finding["score"]) for finding in tag(marked, dictionary=dictionary)[0]]
 
 
 ASSERTION_CASES = {
@@ -100,6 +82,8 @@ ASSERTION_CASES = {
     "[头颅]CT未见异常": "+",
     "[腹]<痛>无{发热}": "++-",
     "[气管旁淋巴结]10/12、[隆突下淋巴结]0/3": "+-",
+    # Overlapping spans.
+    "否认〖[乳腺]癌〗、〖{贫血}〗，〖[肺]炎〗可能": "----??",
     # The other classes.
     "考虑[肺]炎，予«头孢曲松»": "?+",
     "不能排除[肺]栓塞": "?",
@@ -156,8 +140,8 @@ def test_findings_are_plain_values_with_offsets_in_their_own_note():
     assert json.loads(json.dumps(notes))[1:] == [
         [],
         [
-            {**base, "entity_group": "解剖部位", "word": "𬌗面", "start": 1, "end": 3, "site": []},
-            {**base, "entity_group": "症状描述", "word": "疼痛", "start": 3, "end": 5, "site": [site]},
+            {**base, "label": "解剖部位", "text": "𬌗面", "start": 1, "end": 3, "site": []},
+            {**base, "label": "症状描述", "text": "疼痛", "start": 3, "end": 5, "site": [site]},
         ],
     ]
     assert (notes[0][0]["assertion"], notes[0][0]["cue"], notes[0][0]["site"]) == ("present", None, [])
@@ -172,8 +156,7 @@ def test_a_note_does_not_depend_on_its_neighbours():
     pieces = [found[0] for case in (*ASSERTION_CASES, *SITE_CASES) for found in PIECE.finditer(case)]
     generator = random.Random(0)
     notes = ["".join(generator.choices(pieces, k=generator.randrange(8))) for _ in range(2000)]
-    rules = FindingRules(LABELS, dictionary=[("无无", "药物"), ("痛", "O")])
-    assert tag(*notes, rules=rules) == [tag(note, rules=rules)[0] for note in notes]
+    assert tag(*notes) == [tag(note)[0] for note in notes]
 
 
 def test_a_scope_and_a_site_hold_through_a_very_long_note():
@@ -187,23 +170,22 @@ def test_sites_are_bounded_when_two_long_lists_meet():
 
 
 def test_other_label_sets():
-    assert assertions("[双肺]未闻及<啰音>，<咳嗽>", FindingRules(["身体部位", "症状和体征"])) == "---"
-    rules = FindingRules(["bod", "sym"], site_labels=["bod"], described_labels=["sym"])
-    assert tag("[膝]<痛>", rules=rules)[0][1]["site"] == [{"start": 0, "end": 1, "text": "膝"}]
-    assert tag("无[膝]<痛>", rules=FindingRules(["bod", "sym"]))[0][1]["assertion"] == "absent"
+    assert assertions("[双肺]未闻及<啰音>，<咳嗽>", labels=["身体部位", "症状和体征"]) == "---"
+    settings = {"labels": ["bod", "sym"], "roles": {"described": ["sym"]}}
+    assert tag("[膝]<痛>", **settings)[0][1]["site"] == [{"start": 0, "end": 1, "text": "膝"}]
+    assert tag("无[膝]<痛>", labels=["bod", "sym"])[0][1]["assertion"] == "absent"
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"site_labels": ["部位"]}, "site_labels names 部位"),
-        ({"described_labels": "症状描述"}, "not a string"),
-        ({"described_labels": ["解剖部位"]}, "both"),
+        ({"described": "症状描述"}, "not a string"),
+        ({"described": ["解剖部位"]}, "both"),
     ],
 )
 def test_bad_label_settings(settings, message):
     with pytest.raises(CnerError, match=message):
-        FindingRules(LABELS, **settings)
+        role_masks(LABELS, settings)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
@@ -212,7 +194,7 @@ def test_a_cue_file_adds_and_replaces_words(tmp_path, encoding):
     path.write_bytes('[absent]\r\nlist = ["冇"]\r\n[scope]\r\nignored = ["考虑"]\r\n'.encode(encoding))
     marked = "冇{发热}。考虑[肺]炎。无{咳嗽}"
     assert assertions(marked) == "+?-"
-    assert assertions(marked, FindingRules(LABELS, cues=path)) == "-+-"
+    assert assertions(marked, cues=path) == "-+-"
 
 
 @pytest.mark.parametrize(
@@ -230,7 +212,7 @@ def test_a_bad_cue_file_is_named(tmp_path, content, message):
     path = tmp_path / "cues.toml"
     path.write_text(content, encoding="utf-8")
     with pytest.raises(CnerError, match=f"cues.toml.*{message}"):
-        FindingRules(LABELS, cues=path)
+        tag("", cues=path)
 
 
 def test_a_dictionary_file(tmp_path):
@@ -241,12 +223,12 @@ def test_a_dictionary_file(tmp_path):
         ("心电图", "检查", 1.0),
         ("口干", "独立症状", 0.5),
     ]
-    assert FindingRules(LABELS, dictionary=path).labels == [*LABELS, "检查"]
+    assert Dictionary(path, LABELS).labels == [*LABELS, "检查"]
 
 
 def test_dictionary_terms_get_assertion_and_site():
-    rules = FindingRules(LABELS, dictionary=[("虎口", "解剖部位"), ("发木", "症状描述")])
-    assert (assertions("无虎口发木", rules), sites("无虎口发木", rules)) == ("--", ["虎口"])
+    terms = [("虎口", "解剖部位"), ("发木", "症状描述")]
+    assert (assertions("无虎口发木", dictionary=terms), sites("无虎口发木", dictionary=terms)) == ("--", ["虎口"])
 
 
 def test_a_blocked_term_spares_a_longer_entity():
@@ -262,9 +244,9 @@ def test_a_term_without_a_label_is_an_error(tmp_path):
     path.write_text("华法林\t药物\n布洛芬\n", encoding="utf-8")
     for dictionary in (path, [("华法林", "药物"), ("布洛芬", None)], [("华法林", "药物"), "布洛"]):
         with pytest.raises(CnerError, match="term 2 has no label"):
-            FindingRules(LABELS, dictionary=dictionary)
+            tag("", dictionary=dictionary)
     with pytest.raises(CnerError, match="entry 1 is not a term"):
-        FindingRules(LABELS, dictionary=[(" ", "药物")])
+        tag("", dictionary=[(" ", "药物")])
 
 
 def test_a_term_with_two_labels_is_reported(caplog):
@@ -282,7 +264,7 @@ def test_dictionary_against_a_plain_scan():
         terms = {word(): generator.choice(["药物", "检查", "O"]) for _ in range(5)}
         marked = "".join(generator.choice(["{%s}", "%s"]) % word() for _ in range(40))
         text = re.sub("[{}]", "", marked)
-        expected = [(f["start"], f["end"], f["entity_group"], f["score"]) for f in tag(marked)[0]]
+        expected = [(f["start"], f["end"], f["label"], f["score"]) for f in tag(marked)[0]]
         for found in re.finditer("|".join(sorted(terms, key=len, reverse=True)), text):
             start, end = found.span()
             if terms[found[0]] == "O":
@@ -290,5 +272,5 @@ def test_dictionary_against_a_plain_scan():
             else:
                 expected = [row for row in expected if row[1] <= start or end <= row[0]]
                 expected.append((start, end, terms[found[0]], 1.0))
-        findings = tag(marked, rules=FindingRules(LABELS, dictionary=terms.items()))[0]
-        assert [(f["start"], f["end"], f["entity_group"], f["score"]) for f in findings] == sorted(expected)
+        findings = tag(marked, dictionary=terms.items())[0]
+        assert [(f["start"], f["end"], f["label"], f["score"]) for f in findings] == sorted(expected)

@@ -36,15 +36,20 @@ class FindingRules(Annotator):
 
     def __call__(self, reading: Reading) -> Columns:
         label_roles = BODY_PART * reading.roles["site"] + DESCRIPTION * reading.roles["described"]
-        tokens = read_tokens(reading.batch, reading.spans, label_roles, self._cues)
-        asserted, sited = _decide(tokens, reading.batch.codes)
+        spans = reading.spans
+        covered = np.append(0, np.maximum.accumulate(spans.ends))[:-1]
+        outer = np.flatnonzero(spans.ends > covered)
+        flat = spans._replace(starts=np.maximum(spans.starts, covered)).select(outer)
+        asserted, sited = _decide(read_tokens(reading.batch, flat, label_roles, self._cues), reading.batch.codes)
 
-        count, given = len(reading.spans.starts), reading.columns
+        count, given = len(spans.starts), reading.columns
         columns: Columns = {"assertion": ["present"] * count, "cue": [None] * count, "site": [[] for _ in range(count)]}
         cues = reading.batch.locate(asserted[:, 2], asserted[:, 3])[2]
+        firsts = [*outer.tolist(), count]
         for (entity, assertion), cue in zip(asserted[:, :2].tolist(), cues, strict=True):
-            columns["assertion"][entity], columns["cue"][entity] = ASSERTIONS[assertion], cue
-        for entity, body_part in sited.tolist():
+            for span in range(firsts[entity], firsts[entity + 1]):  # the finding, and the spans that it holds
+                columns["assertion"][span], columns["cue"][span] = ASSERTIONS[assertion], cue
+        for entity, body_part in outer[sited].tolist():
             columns["site"][entity].append({key: given[key][body_part] for key in ("start", "end", "text")})
         return columns
 
