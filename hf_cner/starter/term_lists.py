@@ -5,7 +5,7 @@ from pathlib import Path
 from hf_cner.model.features import parse_strokes
 
 _FOLDER = Path(__file__).parent
-KINDS = ("drug", "anatomy", "symptom", "operation", "diagnosis", "other")
+KINDS = ("drug", "anatomy", "symptom", "operation", "diagnosis", "test", "sign", "other")
 
 
 def read_sections(kind: str) -> dict[str, list[str]]:
