@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hf_cner.backends.checkpoint import Checkpoint, Panel
+from hf_cner.backends.checkpoint import Checkpoint
+from hf_cner.backends.panel import Panel
 from hf_cner.clinical.annotator import Columns, Reading, Settings
 from hf_cner.clinical.annotators import annotators_for, choose_fields
 from hf_cner.clinical.dictionary import Dictionary, DictionarySource
 from hf_cner.clinical.roles import DEFAULT_ROLES, role_masks
-from hf_cner.hub.locating import ModelName
+from hf_cner.hub.locating import ModelName, model_folder
 from hf_cner.model.errors import CnerError
 from hf_cner.model.notes_in import as_texts, in_chunks
 from hf_cner.model.spans import PIPELINE_KEYS, Spans, by_text, span_columns
@@ -54,7 +55,7 @@ class Tagger:
     ) -> None:
         self.fields = choose_fields(fields)
         names = [model or "starter"] if isinstance(model, str | os.PathLike | None) else model
-        self._panel = Panel([Checkpoint(name, device, threads, revision, token) for name in names])
+        self._panel = Panel([Checkpoint(model_folder(name, revision, token), device, threads) for name in names])
         self._dictionary = None if dictionary is None else Dictionary(dictionary, self._panel.labels)
         self._labels = self._panel.labels if self._dictionary is None else self._dictionary.labels
 

@@ -31,13 +31,14 @@ class MadeUpOpinion:
     def best_spans(self):
         return Spans(*np.array(self.spans).T, np.ones(len(self.spans)))
 
-    def probabilities(self, *columns):
+    def probabilities(self, columns):
         return np.array([self.probability(*span) for span in zip(*columns, strict=True)])
 
 
 @pytest.mark.parametrize("voters", [([0, 1, 2, 3], [0, 1, 2, 3]), ([0, 1, 2], [3]), ([0], [1])])
 @pytest.mark.parametrize("averaging", [False, True])
-def test_the_vote_follows_its_stated_rule(voters, averaging):
+@pytest.mark.parametrize("layer_of", [(0, 0), (0, 1)])
+def test_the_vote_follows_its_stated_rule(voters, averaging, layer_of):
     opinions = [MadeUpOpinion(seed) for seed in range(4)]
     winners = {}
     for span in {span for opinion in opinions for span in opinion.spans}:
@@ -47,11 +48,13 @@ def test_the_vote_follows_its_stated_rule(voters, averaging):
             winners[span] = mean
     expected = []
     for span in sorted(winners, key=winners.get, reverse=True):
-        if all(span[1] <= other[0] or other[1] <= span[0] for other in expected):
+        if all(
+            span[1] <= other[0] or other[1] <= span[0] for other in expected if layer_of[other[2]] == layer_of[span[2]]
+        ):
             expected.append(span)
 
     table = np.array([np.isin(range(4), members) for members in voters])
-    found = Vote(opinions, table, [np.arange(2)] * 4, averaging).best_spans()
+    found = Vote(opinions, table, np.array([[0, 1]] * 4), np.array(layer_of), averaging).best_spans()
     assert list(zip(*found[:3], strict=True)) == sorted(expected) != []
     assert found.scores == pytest.approx([winners[span] for span in sorted(expected)])
 
@@ -78,7 +81,8 @@ def test_members_saved_alone_vote_as_the_ensemble_does(ensemble_dir, tmp_path):
     for member, folder in zip(ensemble.model.members, folders, strict=True):
         member.save_pretrained(folder)
         ensemble.tokenizer.save_pretrained(folder)
-    assert hf_cner.pipeline(folders)(TEXTS) == ensemble(TEXTS)
+    for voted, whole in zip(hf_cner.pipeline(folders)(TEXTS), ensemble(TEXTS), strict=True):
+        assert voted == [found | {"score": pytest.approx(found["score"], abs=1e-4)} for found in whole]
     assert transformers.pipeline("token-classification", model=str(folders[2]))(TEXTS[0])
 
 

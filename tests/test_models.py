@@ -18,6 +18,7 @@ TEXTS = [
     "  上腹  疼痛",
     "𬌗面疼痛😷伴发热\r\nＣＴ示e\u0301\x00[PAD]\ud800",
     "痛" * 450,
+    "無噁心、\r\n嘔吐，\n服阿司匹林",
     *(note.text for note in make_notes(4, seed=1)),
 ]
 
@@ -82,7 +83,7 @@ def test_it_saves_and_loads_without_pickle(any_model, tokenizer, tmp_path):
     torch.testing.assert_close(loaded.state_dict(), any_model.state_dict(), atol=0, rtol=0)
     expected = CnerEnsemblePipeline(any_model, tokenizer)(TEXTS)
     assert list(map(triples, hf_cner.pipeline(tmp_path)(TEXTS))) == list(map(triples, expected))
-    assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".txt", ".safetensors", ".py", ".md"}
+    assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".txt", ".safetensors", ".onnx", ".py", ".md"}
 
 
 def test_it_trains_under_mixed_precision(any_model, tokenizer):
@@ -103,6 +104,12 @@ def test_a_checkpoint_in_bfloat16_runs_so_in_every_interface(any_model, tokenize
     found, exact = triples(ours(TEXTS[-1])), triples(CnerEnsemblePipeline(any_model, tokenizer)(TEXTS[-1]))
     assert found == triples(stock(TEXTS[-1]))
     assert len(set(found) & set(exact)) >= 0.7 * len(exact)
+
+
+def test_dropout_is_off_in_tagging_whatever_the_mode(any_model, tokenizer):
+    in_training = copy.deepcopy(any_model).train()
+    assert CnerEnsemblePipeline(in_training, tokenizer)(TEXTS) == CnerEnsemblePipeline(any_model, tokenizer)(TEXTS)
+    assert all(module.training for module in in_training.modules())
 
 
 def test_missing_features_are_named(any_model, tokenizer):

@@ -73,9 +73,9 @@ def test_a_damaged_checkpoint_names_its_file(model_dir, tmp_path, file, share):
 
 def test_a_newer_format_is_refused(model_dir, tmp_path):
     path = shutil.copytree(model_dir, tmp_path / "model") / "config.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
     for load in (hf_cner.pipeline, transformers.AutoModelForTokenClassification.from_pretrained):
-        with pytest.raises(CnerError, match="format version 2.*upgrade"):
+        with pytest.raises(CnerError, match="format version 3.*upgrade"):
             load(path.parent)
 
 

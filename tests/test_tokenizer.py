@@ -95,7 +95,8 @@ def test_a_notes_features_do_not_depend_on_its_batch(tokenizer, side):
 
 def test_split_words_and_truncation_keep_features_aligned(tokenizer):
     whole = tokenizer("无恶心呕吐")
-    assert dict(tokenizer(["无恶", "心", "呕吐"], is_split_into_words=True)) == dict(whole)
+    split = dict(tokenizer(["无恶", "心", "呕吐"], is_split_into_words=True))
+    assert split == dict(whole) | {"word_continues": [0, 1, 0, 0, 1]}
     assert tokenizer("无恶心呕吐", truncation=True, max_length=2)["term_tags"] == whole["term_tags"][:2]
 
 

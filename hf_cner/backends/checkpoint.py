@@ -1,44 +1,70 @@
-"""Saved models, ready to find spans."""
+"""A saved model, on the fastest back end that can run it."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from hf_cner.hub.locating import ModelName
+from hf_cner.backends.devices import checked_device, default_threads, require_torch
+from hf_cner.io.files import replacing
+from hf_cner.model.compiling import users_cache
 from hf_cner.model.errors import CnerError
-from hf_cner.model.spans import Spans
-from hf_cner.model.text import TextBatch
+from hf_cner.model.graph_names import graph_name
+from hf_cner.model.stored_format import WEIGHTS, read_config
 
 
 class Checkpoint:
-    def __init__(self, name: ModelName, device: Any, threads: Any, revision: Any, token: Any) -> None:
-        from hf_cner.backends.loading import load_model
+    """`runner` is ONNX Runtime's where it can be, and PyTorch's from when `model` or `tokenizer` is touched."""
 
-        self.model, self.tokenizer = load_model(name)
+    def __init__(self, folder: Path, device: object, threads: int | None) -> None:
+        self._folder, self._threads = folder.resolve(), threads
+        self._device = None if device is None else checked_device(device)
+        self._stamp = self._weights_stamp()
+        self.runner: Any = None
+        config = read_config(folder)
+        name = graph_name(config) if self._device in (None, "cpu") else None
+        if graph := name and self._graph(name):
+            from hf_cner.backends.on_onnx import OnnxRunner
 
+            self.runner = OnnxRunner(folder, config, graph, threads or default_threads())
+        else:
+            self._on_torch()
 
-class Panel:
-    def __init__(self, checkpoints: list[Checkpoint]) -> None:
-        if not checkpoints:
-            raise CnerError("the list of models is empty")
-        self.checkpoints = checkpoints
-        known = [each.model.config.entity_types for each in checkpoints]
-        self.labels = list(dict.fromkeys(label for labels in known for label in labels))
-        self._own_labels = np.array(
-            [[labels.index(label) if label in labels else -1 for label in self.labels] for labels in known]
-        )
+    @property
+    def model(self) -> Any:
+        return self._on_torch().model
 
-    def find_spans(self, batch: TextBatch) -> Spans:
-        from hf_cner.model.decoding import decode
-        from hf_cner.model.voting import Vote
+    @model.setter
+    def model(self, model: Any) -> None:
+        self._on_torch().model = model
 
-        readers = [
-            (each.model, each.tokenizer.featurizer(batch, each.model.feature_names)) for each in self.checkpoints
-        ]
-        if len(readers) == 1:
-            return readers[0][0].find_spans(readers[0][1])
-        voters = self._own_labels.T >= 0  # a model has no vote on a type that it does not know
-        return decode(
-            readers[0][1],
-            lambda block: Vote([model.read(own, block) for model, own in readers], voters, list(self._own_labels)),
-        )
+    @property
+    def tokenizer(self) -> Any:
+        return self._on_torch().tokenizer
+
+    def _graph(self, name: str) -> bytes | None:
+        """A checkpoint may lack its graph. One exported here holds no weights, so it can be kept for the next time."""
+        kept = users_cache() / name
+        for file in (self._folder / name, kept):
+            with suppress(OSError):
+                return file.read_bytes()
+        require_torch(f"{self._folder} has no {name}, and exporting it")
+        from hf_cner.model.graph_export import export_graph
+
+        if graph := export_graph(self.model):
+            with suppress(CnerError), replacing(kept) as temporary:
+                temporary.write_bytes(graph)
+        return graph
+
+    def _on_torch(self) -> Any:
+        if not hasattr(self.runner, "model"):
+            require_torch(f"opening {self._folder} as a transformers model")
+            if self._weights_stamp() != self._stamp:
+                raise CnerError(f"{self._folder} has changed since it was opened: open it again")
+            from hf_cner.backends.on_torch import TorchRunner
+
+            self.runner = TorchRunner(self._folder, self._device, self._threads)
+        return self.runner
+
+    def _weights_stamp(self) -> int | None:
+        weights = self._folder / WEIGHTS
+        return weights.stat().st_mtime_ns if weights.exists() else None

@@ -1,7 +1,5 @@
 """The Auto classes, and opening a model by folder or Hub id, with one clear message when that fails."""
 
-import json
-
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
 
 from hf_cner.hub.locating import ModelName, model_folder
@@ -9,6 +7,7 @@ from hf_cner.model.base import CnerModel
 from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.errors import CnerError
 from hf_cner.model.quiet import quietly
+from hf_cner.model.stored_format import TERMS, TOKENIZER_CONFIG, VOCABULARY, read_config, read_json
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import VARIANTS
 
@@ -27,20 +26,15 @@ for _model_type, _model in MODEL_CLASSES.items():
 def load_model(name: ModelName) -> tuple[CnerModel, CnerTokenizer]:
     """Runs the installed code, never the checkpoint's own."""
     folder = model_folder(name)
-    settings = {}
-    for file in ("config.json", "tokenizer_config.json", "tokenizer.json", "terms.json"):
-        try:
-            settings[file] = json.loads((folder / file).read_bytes())
-        except FileNotFoundError:
-            raise CnerError(f"{name} is not a whole hf_cner model: it lacks {file}") from None
-        except ValueError:
-            raise CnerError(f"{folder / file} is damaged: it is not valid JSON") from None
-        if settings["config.json"].get("model_type") not in MODEL_CLASSES:
-            raise CnerError(f"{name} is not an hf_cner model, or needs a newer release")
+    model_type = read_config(folder)["model_type"]
+    if model_type not in MODEL_CLASSES:
+        raise CnerError(f"{name} needs a newer release of hf-cner")
+    for file in (TOKENIZER_CONFIG, VOCABULARY, TERMS):  # transformers would not say which is damaged
+        read_json(folder / file)
 
     part = "model.safetensors or config.json"
     try:
-        model, report = MODEL_CLASSES[settings["config.json"]["model_type"]].from_pretrained(
+        model, report = MODEL_CLASSES[model_type].from_pretrained(
             folder, output_loading_info=True, use_safetensors=True
         )
         part = "strokes.txt or a tokenizer file"

@@ -1,8 +1,9 @@
 """Registering our models with transformers' Auto classes, without making `import hf_cner` wait for transformers."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
@@ -18,26 +19,35 @@ def register_with_transformers() -> None:
 
 
 def _register() -> None:
-    # One of our own model files may be what imports transformers, and cannot be imported again until it is done.
-    importing = [module for name, module in sys.modules.items() if name.startswith("hf_cner.model.")]
-    if not any(getattr(module.__spec__, "_initializing", False) for module in importing) and find_spec("torch"):
+    if find_spec("torch"):  # transformers itself can do without
         import_module("hf_cner.backends.loading")
 
 
-class _Watcher(MetaPathFinder):
-    """Lets the usual finders find transformers, and adds a step to the end of its import."""
+class _Watcher:
+    """Lets the usual finders find transformers, and adds a step to the end of its import.
 
-    def find_spec(self, name: str, *where: Any, **options: Any) -> ModuleSpec | None:
-        if name != "transformers":
+    Where one of our model files is what imports transformers, the step waits for the end of that file.
+    """
+
+    def __init__(self) -> None:
+        self._unfinished = 0
+        self._is_done = False
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if self._is_done or not (name == "transformers" or name.startswith("hf_cner.model.")):
             return None
-        specs = (finder.find_spec(name, *where, **options) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
+        finders = [finder for finder in sys.meta_path if not isinstance(finder, _Watcher)]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_register(module: ModuleType) -> None:
-                execute(module)
-                _register()
-
-            spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]
+            spec.loader.exec_module = partial(self._execute, spec.loader.exec_module)  # type: ignore[method-assign]
         return spec
+
+    def _execute(self, execute: Callable[[ModuleType], None], module: ModuleType) -> None:
+        self._unfinished += 1
+        try:
+            execute(module)
+        finally:
+            self._unfinished -= 1
+        if not (self._unfinished or self._is_done) and "transformers" in sys.modules:
+            self._is_done = True
+            _register()

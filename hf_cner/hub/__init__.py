@@ -4,10 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from hf_cner.backends.loading import load_model
 from hf_cner.hub.locating import ModelName
 from hf_cner.model.errors import CnerError
-from hf_cner.model.repository import Repository
 
 
 def push(model_dir: ModelName, repo_id: str, *, public: bool = False) -> str:
@@ -15,6 +13,8 @@ def push(model_dir: ModelName, repo_id: str, *, public: bool = False) -> str:
 
     The model is opened first, so a damaged one is never sent.
     """
+    from hf_cner.backends.loading import load_model  # late, as below: locating a model needs neither
+
     model, tokenizer = load_model(model_dir)
     return model.push_to_hub(repo_id, tokenizer=tokenizer, private=not public)
 
@@ -28,6 +28,8 @@ def upload_folder(
     public: bool = False,
 ) -> str:
     """Send these files of `folder`, and no others, and return the repository's URL."""
+    from hf_cner.model.repository import Repository
+
     if missing := [name for name in files if not Path(folder, name).is_file()]:
         raise CnerError(f"{folder} lacks {', '.join(missing)}, so nothing was sent")
     repository = Repository(repo_id, public=public, repo_type=repo_type)

@@ -3,17 +3,15 @@
 import os
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-
 from hf_cner.model.errors import CnerError
-from hf_cner.model.repository import explaining
+from hf_cner.model.stored_format import DATA_FILES
 
 ModelName = str | os.PathLike[str]
 
 STARTER = Path(__file__).parents[1] / "starter" / "model"
 
 
-def model_folder(name: ModelName) -> Path:
+def model_folder(name: ModelName, revision: str | None = None, token: str | bool | None = None) -> Path:
     """Only a name of the form `owner/model`, whose first part is no folder, is looked up on the Hub."""
     if name == "starter":
         return STARTER
@@ -22,7 +20,9 @@ def model_folder(name: ModelName) -> Path:
         return path
     if not isinstance(name, str) or len(path.parts) != 2 or Path(path.parts[0]).exists() or name.startswith("."):
         raise CnerError(f"{name}: no such model folder")
-    from hf_cner.model.publishing import DATA_FILES  # late, since it brings PyTorch
+    from huggingface_hub import snapshot_download  # late, so that a local model does not wait for it
+
+    from hf_cner.model.repository import explaining
 
     with explaining(f"{name} is no folder, and the Hub did not supply it"):
-        return Path(snapshot_download(name, allow_patterns=DATA_FILES))
+        return Path(snapshot_download(name, allow_patterns=DATA_FILES, revision=revision, token=token))

@@ -3,7 +3,8 @@
 import math
 import os
 import shutil
-from functools import partial, wraps
+from collections.abc import Sequence
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -13,37 +14,73 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, TokenClassificationPipeline
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from .crf import BioesCrf
-from .decoding import decode
+from .crf import BioesCrf, to_numpy
+from .decoding import Decoder, decode
 from .embeddings import HashedEmbedding
 from .errors import CnerError
-from .features import Features
+from .features import FEATURE_NAMES, Features
+from .graph_export import save_graph
+from .labels import bio_numbers, layer_numbers
+from .network_inputs import NetworkInputs
 from .pipeline import CnerEnsemblePipeline
 from .publishing import push_checkpoint
 from .quiet import quietly
 from .repository import Token, refuse_push_on_save
-from .sentences import Block, blocks, to_offsets
+from .sentences import BLOCK_SIZE, GPU_BLOCK_SIZE, START, WRAP, Block, blocks, to_offsets
 from .spans import Spans
-from .tags import bio_to_bioes, spans_to_logits
+from .stored_format import FORMAT_VERSION
+from .tags import UNKNOWN, spans_to_logits, spread_over_words
 from .tokenization import CnerTokenizer
 from .voting import Opinion
 
+LABEL_SETTINGS = ("id2label", "label2id", "head_types", "layers")  # an ensemble's members have the ensemble's
+# oneDNN compiles a convolution for each length that it meets, and gives short strips to a far slower kernel.
+_STRIP_STEP = 384
+_IMPORTING_PROCESS = os.getpid()
+
 
 class CnerModel(PreTrainedModel):
-    feature_names: set[str]
-
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         cls.register_for_auto_class("AutoModelForTokenClassification")
 
-    def read(self, features: Features, block: Block) -> Opinion:
+    @property
+    def networks(self) -> Sequence[Any]:
+        """The model itself, or an ensemble's members: each has `emissions` and `crf`."""
         raise NotImplementedError
 
-    def block_loss(self, features: Features, block: Block, tags: np.ndarray) -> Tensor:
-        raise NotImplementedError
+    @cached_property
+    def network_inputs(self) -> NetworkInputs:
+        return NetworkInputs({"members": [network.config.to_dict() for network in self.networks]})
+
+    @property
+    def feature_names(self) -> set[str]:
+        return self.network_inputs.feature_names
+
+    def decoder(self) -> Decoder:
+        """For the weights and the config as they are now."""
+        self._checked_types()
+        return Decoder(vars(self.config), [list(map(to_numpy, network.crf.scores)) for network in self.networks])
+
+    def read(self, decoder: Decoder, features: Features, block: Block) -> Opinion:
+        if os.getpid() != _IMPORTING_PROCESS:
+            torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them hangs
+        in_training = [module for module in self.modules() if module.training]
+        try:
+            for module in in_training:
+                module.training = False
+            with torch.inference_mode():
+                inputs = self._inputs(features, block)
+                emissions = [to_numpy(self.networks[member].emissions(inputs, block)) for member in decoder.needed]
+        finally:
+            for module in in_training:
+                module.training = True
+        return decoder.read(emissions, block)
 
     def find_spans(self, features: Features) -> Spans:
-        return decode(features, partial(self.read, features))
+        decoder = self.decoder()
+        read = partial(self.read, decoder, features)
+        return decode(features["sentence_starts"], read, decoder.layer_of, decoder.min_score)
 
     def forward(
         self,
@@ -59,33 +96,80 @@ class CnerModel(PreTrainedModel):
         term_tags: Tensor | None = None,
         lattice_words: Tensor | None = None,
         labels: Tensor | None = None,
-    ) -> TokenClassifierOutput:
-        """Takes the tokenizer's output, and BIO `labels` in which -100 counts as outside.
+        word_continues: Tensor | None = None,
+        return_dict: bool | None = None,
+    ) -> TokenClassifierOutput | tuple[Tensor, ...]:
+        """Takes the tokenizer's output, and BIO `labels`: [batch, length], or [batch, length, layers] if they nest.
 
-        `logits` ([batch, length, BIO tags]) peak on the decoded entities and carry no gradient. They are left
-        out of a training step. `loss` is the CRF's negative log-likelihood per character.
+        A label of -100 is unknown. `loss` is the CRF's negative log-likelihood per character. `logits`
+        ([batch, length, BIO tags]) peak on the outermost entities, carry no gradient, and are left out in training.
         """
-        given = locals()  # the features are spelt out above because Trainer drops columns that it does not see there
-        if missing := [name for name in ("sentence_starts", *self.feature_names) if given[name] is None]:
-            raise CnerError(f"pass the model all that its tokenizer returns; missing: {', '.join(sorted(missing))}")
-        real = np.ones(input_ids.shape, np.bool_) if attention_mask is None else attention_mask.bool().cpu().numpy()
-        features = {name: given[name].cpu().numpy()[real] for name in ("sentence_starts", *self.feature_names)}
-        features["sentence_starts"][(real.cumsum(1) == 1)[real]] = 1
+        # The features are spelt out in the signature because Trainer drops columns that it does not see there.
+        tensors = (sentence_starts, char_codes, char_ids, bigram_hashes, stroke_codes, word_hashes, word_tags)
+        given = dict(zip(FEATURE_NAMES, (*tensors, term_tags, lattice_words), strict=True))
+        needed = {"sentence_starts", *self.feature_names}
+        arrays = {name: tensor.cpu().numpy() for name, tensor in given.items() if name in needed and tensor is not None}
+        if missing := sorted(needed - set(arrays)):
+            raise CnerError(f"pass the model all that its tokenizer returns; missing: {', '.join(missing)}")
+        is_read = arrays["sentence_starts"] != WRAP
+        if attention_mask is not None:
+            is_read &= attention_mask.bool().cpu().numpy()
+        features = {name: array[is_read] for name, array in arrays.items()}
+        features["sentence_starts"][(is_read.cumsum(1) == 1)[is_read]] = START
 
         loss = logits = None
         if labels is not None:
-            sentences = to_offsets(features["sentence_starts"])
-            bio = labels.cpu().numpy()[real]
-            if bio.max(initial=0) >= self.config.num_labels:
-                raise CnerError(f"label {bio.max()} is past the model's {self.config.num_labels} tags")
-            tags = bio_to_bioes(bio, sentences)
-            losses = (self.block_loss(features, block, tags[block.origins]) for block in blocks(sentences))
-            loss = sum(losses, torch.zeros((), device=self.device, requires_grad=True)) / max(len(tags), 1)
+            bio = self._own_numbers(labels.cpu().numpy()[is_read])
+            if word_continues is not None:
+                bio = spread_over_words(bio, word_continues.cpu().numpy()[is_read])
+            loss = self._loss(features, bio)
         if labels is None or not self.training:
-            padded = np.zeros((*real.shape, self.config.num_labels), np.float32)
-            padded[real] = spans_to_logits(self.find_spans(features), real.sum(), len(self.config.entity_types))
-            logits = torch.from_numpy(padded).to(self.device)
-        return TokenClassifierOutput(loss=loss, logits=logits)
+            logits = self._logits(self.find_spans(features), is_read)
+        output = TokenClassifierOutput(loss=loss, logits=logits)
+        return output if (self.config.return_dict if return_dict is None else return_dict) else output.to_tuple()
+
+    def _checked_types(self) -> list[str]:
+        types, rows = self.config.entity_types, self.networks[0].crf.num_tags // 4
+        if len(types) != rows:
+            raise CnerError(
+                f"id2label names {len(types)} types, and the model has room for {rows}: "
+                "pass id2label to from_pretrained, with ignore_mismatched_sizes=True"
+            )
+        return types
+
+    def _own_numbers(self, labels: np.ndarray) -> np.ndarray:
+        """The caller's tags as ours, as [characters, 1 or layers]."""
+        numbers = bio_numbers(self.config.id2label, self._checked_types())
+        if labels.max(initial=0) >= len(numbers):
+            raise CnerError(f"label {labels.max()} is past the model's {len(numbers)} tags")
+        bio = np.where(labels < 0, UNKNOWN, numbers[labels.clip(0)])
+        return bio[:, None] if bio.ndim == 1 else bio
+
+    def _inputs(self, features: Features, block: Block) -> dict[str, Tensor]:
+        arrays, device = self.network_inputs(features, block, _STRIP_STEP), self.device
+        return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+
+    def _loss(self, features: Features, bio: np.ndarray) -> Tensor:
+        layer_of = layer_numbers(self.config.entity_types, self.config.layers)
+        layer_count = layer_of.max() + 1
+        if bio.shape[1] not in (1, layer_count):
+            raise CnerError(f"the labels have {bio.shape[1]} layers, and the model has {layer_count}")
+        bio = np.broadcast_to(bio, (len(bio), layer_count))
+        cuts = to_offsets(features["sentence_starts"])
+        total = torch.zeros((), device=self.device, requires_grad=True)
+        for block in blocks(cuts[:-1], cuts[1:], BLOCK_SIZE if total.is_cpu else GPU_BLOCK_SIZE):
+            inputs = self._inputs(features, block)
+            for network in self.networks:
+                emissions = network.emissions(inputs, block)
+                for layer, tags in enumerate(bio[block.origins].T):
+                    total = total + network.crf.loss(emissions, tags, block.offsets, np.flatnonzero(layer_of == layer))
+        return total / max(len(bio) * len(self.networks), 1)
+
+    def _logits(self, spans: Spans, is_read: np.ndarray) -> Tensor:
+        spans, places, types = spans.select(spans.outermost()), np.flatnonzero(is_read), self.config.entity_types
+        in_tokens = spans._replace(starts=places[spans.starts], ends=places[spans.ends - 1] + 1)
+        logits = spans_to_logits(in_tokens, is_read.size, len(types))[:, bio_numbers(self.config.id2label, types)]
+        return torch.from_numpy(logits.reshape(*is_read.shape, self.config.num_labels)).to(self.device)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -112,8 +196,10 @@ class CnerModel(PreTrainedModel):
         self.config.custom_pipelines = {
             "cner-ensemble": {"impl": f"pipeline.{CnerEnsemblePipeline.__name__}", "pt": [self._auto_class]}
         }
+        self.config.update({"format_version": FORMAT_VERSION, "head_types": self._checked_types()})
         with quietly():
             super().save_pretrained(save_directory, **kwargs)
+        save_graph(self, Path(save_directory))
         # safetensors makes its files private, which would shut out colleagues who may read all the rest.
         for weights in Path(save_directory).glob("*.safetensors"):
             shutil.copymode(Path(save_directory, "config.json"), weights)

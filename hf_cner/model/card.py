@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from .card_template import CARD, USAGE, USAGE_END, USAGE_START
+from .labels import entity_types
 
 Table = dict[str, Any]
 
@@ -43,13 +44,12 @@ def render_card(
     """
     record = record or {}
     title = _architecture(config["model_type"])
-    tags = {int(number): tag for number, tag in config["id2label"].items()}
     bases = _hub_bases(record)
     return _render(
         CARD,
         metadata=_metadata(title, bases, dataset, test_scores, record.get("development")),
         title=title,
-        labels=[tags[number][2:] for number in range(1, len(tags), 2)],
+        labels=entity_types(config["id2label"], config.get("head_types")),
         remarks=remarks,
         usage=_usage(name),
         dataset=dataset,

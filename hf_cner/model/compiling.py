@@ -35,6 +35,10 @@ def compiled(function: Function) -> Function:
         numba.config.CACHE_DIR = users_setting
 
 
+def users_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "hf-cner")  # noqa: PTH111 (no home)
+
+
 @cache
 def _cache_folder(source: Path) -> str:
     """The first place that can be written. Without one, each process compiles for itself."""
@@ -48,8 +52,7 @@ def _cache_folder(source: Path) -> str:
             imported = root / (module.decode().replace(".", "/") + ".py")
             if imported not in files and imported.is_file():
                 files.append(imported)
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path's may raise)
-    for place in filter(None, (numba.config.CACHE_DIR, source.parent / "__pycache__", Path(home, "hf-cner"))):
+    for place in filter(None, (numba.config.CACHE_DIR, source.parent / "__pycache__", users_cache())):
         folder = Path(place, f"numba-{digest.hexdigest()[:16]}")
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

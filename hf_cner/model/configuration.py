@@ -1,27 +1,28 @@
 """A config for each variant, and one for the ensemble."""
 
+from contextlib import suppress
 from dataclasses import field
 from typing import Any
 
 from transformers import PreTrainedConfig
 
 from .errors import CnerError
-
-FORMAT_VERSION = 1
+from .labels import entity_types
+from .stored_format import FORMAT_VERSION, check_version
 
 
 class CnerConfig(PreTrainedConfig):
-    """`id2label` holds BIO tags, from which the entity types are read."""
+    """`id2label` holds BIO tags, in any order, from which the entity types are read."""
 
     format_version: int = FORMAT_VERSION
+    head_types: list[str] = field(default_factory=list)  # the types that the network's rows were trained for
+    layers: list[list[str]] = field(default_factory=list)  # groups of types whose spans never overlap; by default, one
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise CnerError(
-                f"the model has format version {self.format_version}, and this release reads up to "
-                f"{FORMAT_VERSION}: upgrade hf-cner"
-            )
+        check_version(self.format_version)
         super().__post_init__(**kwargs)
+        with suppress(CnerError):  # the real tags may be set later
+            self.head_types = self.entity_types
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -29,7 +30,7 @@ class CnerConfig(PreTrainedConfig):
 
     @property
     def entity_types(self) -> list[str]:
-        return [self.id2label[tag][2:] for tag in range(1, len(self.id2label), 2)]
+        return entity_types(self.id2label, self.head_types)
 
 
 class CnerTaggerConfig(CnerConfig):
@@ -49,6 +50,7 @@ class CnerTaggerConfig(CnerConfig):
     feature_dropout: float = 0.2  # of whole bigrams and words; characters are dropped at a quarter of it
     term_dropout: float = 0.15  # of dictionary matches
     min_score: float = 0.0  # less probable entities are left out
+    temperature: float = 1.0  # divides the CRF's scores in tagging: above 1, the same spans get humbler scores
 
 
 class CnerCnnConfig(CnerTaggerConfig):

@@ -1,18 +1,21 @@
-"""A BIOES-constrained CRF with a fast loss, Viterbi and span probabilities."""
+"""A BIOES-constrained CRF in PyTorch: its parameters and its loss."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torchcrf import CRF
 
-from .chains import Chain, span_probabilities, sweep, viterbi
-from .spans import Spans
-from .tags import bioes_to_spans, legal_moves, tag_count
+from .features import BEGIN, END, INSIDE, SINGLE
+from .posterior import Layer, Posterior
+from .tags import allowed_tags, legal_moves, tag_count, tags_of
 
-# Emissions further than this below a character's best are raised to it, so that products stay within float64.
-_EMISSION_RANGE = 100.0
+_IMPOSSIBLE = -1e4  # finite, or a gradient would be NaN
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().float().cpu().contiguous().numpy()
 
 
 class BioesCrf(CRF):
@@ -21,94 +24,82 @@ class BioesCrf(CRF):
     def __init__(self, label_count: int) -> None:
         super().__init__(tag_count(label_count), batch_first=True)
 
-    def posterior(self, emissions: torch.Tensor, sentences: np.ndarray) -> "Posterior":
-        return Posterior(sentences, emissions, self.start_transitions, self.transitions, self.end_transitions)
+    @property
+    def scores(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.start_transitions, self.transitions, self.end_transitions
 
-    def loss(self, emissions: torch.Tensor, tags: np.ndarray, sentences: np.ndarray) -> torch.Tensor:
-        """The summed negative log-likelihood. Emissions are [characters, tags]."""
-        parameters = (self.start_transitions, self.transitions, self.end_transitions)
-        return _NegativeLogLikelihood.apply(tags, sentences, emissions, *parameters)
+    def loss(self, emissions: Tensor, bio: np.ndarray, sentences: np.ndarray, labels: np.ndarray) -> Tensor:
+        """The summed negative log-likelihood, in the layer of `labels`, of all paths that agree with the BIO tags.
 
+        Emissions are [characters, tags].
+        """
+        allowed = allowed_tags(bio, sentences, labels)
+        if emissions.device.type == "cpu":
+            return _CompiledLoss.apply(allowed, sentences, labels, emissions, *self.scores)
+        return self.loss_on_device(emissions, allowed, sentences, labels)
 
-@cache
-def _topology(label_count: int) -> tuple[tuple[np.ndarray, ...], list[tuple[np.ndarray, ...]]]:
-    """Penalties for illegal moves, and the legal ones as (bounds, sources, targets), forward and reversed."""
-    legal = legal_moves(label_count)
-    directions: list[tuple[np.ndarray, ...]] = []
-    for allowed in (legal[1], legal[1].T):
-        targets, sources = np.nonzero(allowed.T)
-        bounds = np.searchsorted(targets, np.arange(len(allowed) + 1))
-        directions.append((bounds.astype(np.uint64), sources.astype(np.uint64), targets))
-    return tuple(np.where(allowed, 0.0, -np.inf) for allowed in legal), directions
+    def loss_on_device(
+        self, emissions: Tensor, allowed: np.ndarray, sentences: np.ndarray, labels: np.ndarray
+    ) -> Tensor:
+        """The same by the plain forward algorithm, so that nothing waits for a copy back from a GPU."""
 
+        def on_device(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array).to(emissions.device)
 
-def _to_numpy(tensor: torch.Tensor) -> np.ndarray:
-    return tensor.detach().cpu().double().numpy()
-
-
-class Posterior:
-    """What the CRF believes about some sentences."""
-
-    def __init__(self, sentences: np.ndarray, emissions: torch.Tensor, *parameters: torch.Tensor) -> None:
-        self.sentences = sentences
-        penalties, (ahead, behind) = _topology(emissions.shape[1] // 4)
-        self.opening, self.transitions, self.closing = (
-            _to_numpy(scores) + penalty for scores, penalty in zip(parameters, penalties, strict=True)
+        tags = on_device(tags_of(labels))
+        own = self.start_transitions[tags], self.transitions[tags[:, None], tags], self.end_transitions[tags]
+        opening, moves, closing = (
+            scores.float().where(on_device(legal), _IMPOSSIBLE)
+            for scores, legal in zip(own, legal_moves(len(labels)), strict=True)
         )
-        emissions = emissions.detach().float()
-        self.emissions = _to_numpy((emissions - emissions.amax(1, keepdim=True)).clamp_(min=-_EMISSION_RANGE))
-        self._weights, self._moves = np.exp(self.emissions), np.exp(self.transitions)
+        free = emissions[:, tags].float()
+        both = torch.stack([free, free.where(on_device(allowed), _IMPOSSIBLE)])  # [2, characters, tags]
+        places = sentences[:-1, None] + np.arange(np.diff(sentences).max())  # [sentences, steps]
+        running = on_device(places < sentences[1:, None])
+        steps = both[:, on_device(places.clip(max=len(free) - 1))].unbind(2)
+        totals = opening + steps[0]  # [2, sentences, tags]
+        for step in range(1, len(steps)):
+            stepped = (totals[..., None] + moves).logsumexp(2) + steps[step]
+            totals = stepped.where(running[:, step, None], totals)
+        everything, agreeing = (totals + closing).logsumexp(2)
+        return (everything - agreeing).sum()
 
-        self._scores = Chain(ahead[0], ahead[1], self.transitions[ahead[1:]], self.opening, self.closing)
-        opening, closing = np.exp(self.opening), np.exp(self.closing)
-        chain = Chain(ahead[0], ahead[1], self._moves[ahead[1:]], opening, closing)
-        reversed_chain = Chain(behind[0], behind[1], self._moves.T[behind[1:]], closing, opening)
-        self._forward, self._scales = sweep(self._weights, sentences, chain, False)
-        self._backward, _ = sweep(self._weights, sentences, reversed_chain, True)
-
-    def best_spans(self) -> Spans:
-        """The entities of the Viterbi path."""
-        starts, ends, labels = bioes_to_spans(viterbi(self.emissions, self.sentences, self._scores))
-        return Spans(starts, ends, labels, self.probabilities(starts, ends, labels))
-
-    def probabilities(self, starts: np.ndarray, ends: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return span_probabilities(
-            starts, ends, labels, self._weights, self._moves, self._forward, self._scales, self._backward
-        )
-
-    def loss_and_gradients(self, tags: np.ndarray) -> tuple[float, list[np.ndarray]]:
-        """Each gradient is an expected count less the count in `tags`. They come in the constructor's order."""
-        firsts, lasts = self.sentences[:-1], self.sentences[1:] - 1
-        inner = np.delete(np.arange(len(tags)), lasts)
-        characters, moves = np.arange(len(tags)), (tags[inner], tags[inner + 1])
-        path_score = (
-            self.emissions[characters, tags].sum()
-            + self.opening[tags[firsts]].sum()
-            + self.transitions[moves].sum()
-            + self.closing[tags[lasts]].sum()
-        )
-        leaving = self._forward * self._weights
-        totals = (leaving * self._backward).sum(1, keepdims=True)
-        entering = self._weights * self._backward / totals
-        for_emissions = self._forward * entering
-        for_emissions[characters, tags] -= 1
-        # Through torch, so that NumPy's own thread pool never wakes beside torch's.
-        pairs = torch.from_numpy((leaving * self._scales[:, None])[inner]).T @ torch.from_numpy(entering[inner + 1])
-        for_transitions = self._moves * pairs.numpy()
-        np.subtract.at(for_transitions, moves, 1)
-        gradients = [for_emissions, for_emissions[firsts].sum(0), for_transitions, for_emissions[lasts].sum(0)]
-        return -np.log(self._scales).sum() - path_score, gradients
+    def decode(self, emissions: Tensor, mask: Any = None) -> list[list[int]]:
+        """As pytorch-crf's, with all labels in one layer, but every path is legal."""
+        layer = Layer([to_numpy(scores) for scores in self.scores], np.arange(self.num_tags // 4))
+        paths = []
+        for number, row in enumerate(emissions):
+            own = to_numpy(row if mask is None else row[mask[number].bool()])
+            path = np.zeros(len(own), np.int64)
+            for start, end, label in Posterior(layer, own, np.array([0, len(own)])).best_path().T:
+                path[start:end] = 4 * label + INSIDE
+                path[start] = 4 * label + BEGIN
+                path[end - 1] = 4 * label + (END if end - start > 1 else SINGLE)
+            paths.append(path.tolist())
+        return paths
 
 
-class _NegativeLogLikelihood(torch.autograd.Function):
+class _CompiledLoss(torch.autograd.Function):
+    """Each gradient is a count as expected over all paths, less that over the paths that agree."""
+
     @staticmethod
-    def forward(context: Any, tags: np.ndarray, sentences: np.ndarray, *scores: torch.Tensor) -> torch.Tensor:
-        loss, gradients = Posterior(sentences, *scores).loss_and_gradients(tags)
+    def forward(
+        context: Any, allowed: np.ndarray, sentences: np.ndarray, labels: np.ndarray, *scores: Tensor
+    ) -> Tensor:
+        emissions, *transitions = map(to_numpy, scores)
+        layer = Layer(transitions, labels)
+        everything, expected = Posterior(layer, emissions, sentences).log_total_and_counts()
+        agreeing, wanted = Posterior(layer, emissions, sentences, allowed).log_total_and_counts()
+        own = [one - other for one, other in zip(expected, wanted, strict=True)]
         # Tiny gradients would become subnormal numbers, on which every later product crawls.
-        gradients[0][np.abs(gradients[0]) < 1e-12] = 0
+        own[0] *= np.abs(own[0]) > 1e-12
+
+        gradients = [np.zeros(tensor.shape, np.float32) for tensor in scores]
+        tags = layer.tags
+        gradients[0][:, tags], gradients[1][tags], gradients[2][tags[:, None], tags], gradients[3][tags] = own
         context.save_for_backward(*(torch.from_numpy(g).to(like) for g, like in zip(gradients, scores, strict=True)))
-        return torch.tensor(loss, dtype=torch.float32, device=scores[0].device)
+        return torch.tensor(everything - agreeing, dtype=torch.float32)
 
     @staticmethod
-    def backward(context: Any, *upstream: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        return None, None, *(upstream[0] * gradient for gradient in context.saved_tensors)
+    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, None, *(upstream[0] * gradient for gradient in context.saved_tensors)

@@ -1,14 +1,19 @@
 """The embedding block under every variant."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .configuration import CnerTaggerConfig
-from .features import BEGIN, MAX_STROKES, POSITIONS, SINGLE
+from .features import BEGIN, POSITIONS, SINGLE
 
+Inputs = dict[str, Tensor]  # see network_inputs.py
+
+_WINDOWS = np.indices((6, 6, 6)).reshape(3, -1).T.copy()
 _STROKE_VECTOR_SIZE = 16
 _WORD_POSITION_SIZE = 8
+_ONE_HOT = np.eye(POSITIONS, dtype=np.float32)[:, 1:].copy()  # a character outside all terms has no row
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
@@ -34,20 +39,16 @@ class StrokeEncoder(nn.Module):
         self.convolution = nn.Linear(3 * _STROKE_VECTOR_SIZE, size)
         self.attention = nn.Linear(size, 1, bias=False)
 
-    def forward(self, stroke_codes: Tensor) -> Tensor:
+    def forward(self, inputs: Inputs) -> Tensor:
         # Only 216 windows of three strokes exist: the convolution runs once on each, and characters pool them.
-        digits = torch.arange(6, device=stroke_codes.device)
-        windows = torch.cartesian_prod(digits, digits, digits)  # [216, 3]: next, own and previous stroke
+        held = inputs["stroke_windows"]  # [distinct characters, strokes]
+        windows = torch.from_numpy(_WINDOWS).to(held.device)  # [216, 3]: next, own and previous stroke
         convolved = self.convolution(self.strokes(windows).flatten(1)).tanh()  # [216, size]
-        weights = self.attention(convolved).squeeze(1).float().softmax(0) * (windows[:, 1] > 0)  # [216]
+        weights = self.attention(convolved).float().softmax(0) * (windows[:, 1:2] > 0)  # [216, 1]
 
-        codes, places = stroke_codes.unique(return_inverse=True)
-        powers = 6 ** torch.arange(MAX_STROKES - 1, device=codes.device)
-        held = torch.cat([codes[:, None] % 36 * 6, codes[:, None] // powers % 216], 1)  # [distinct, strokes]
-        counts = weights.new_zeros(len(codes), 216).scatter_add_(1, held, weights.new_ones(held.shape))
-        attention = counts * weights
-        pooled = attention @ convolved.float() / attention.sum(1, keepdim=True).clamp(min=1e-9)  # [distinct, size]
-        return pooled.to(convolved.dtype).index_select(0, places)
+        counts = weights.new_zeros(held.shape[0], 216).scatter_add(1, held, torch.ones_like(held, dtype=weights.dtype))
+        pooled = counts @ (weights * convolved.float()) / (counts @ weights).clamp(min=1e-9)  # [distinct, size]
+        return pooled.to(convolved.dtype).index_select(0, inputs["stroke_places"])
 
 
 class FeatureEmbeddings(nn.Module):
@@ -57,29 +58,24 @@ class FeatureEmbeddings(nn.Module):
         super().__init__()
         self.config = config
         self.characters = nn.Embedding(config.vocab_size, config.char_size)
-        self.feature_names = {"char_ids"}
         size = config.char_size
         if config.bigram_size:
             self.bigrams = HashedEmbedding(config.bigram_buckets, config.bigram_size)
-            self.feature_names.add("bigram_hashes")
             size += config.bigram_size
         if config.word_size:
             self.words = HashedEmbedding(config.word_buckets, config.word_size)
             self.word_positions = nn.Embedding(POSITIONS, _WORD_POSITION_SIZE)
-            self.feature_names |= {"word_hashes", "word_tags"}
             size += config.word_size + _WORD_POSITION_SIZE
         if config.stroke_size:
             self.strokes = StrokeEncoder(config.stroke_size)
-            self.feature_names.add("stroke_codes")
             size += config.stroke_size
         if config.dictionary_size:
             # A row for each term type and position within a term.
             self.terms = nn.Embedding(config.term_type_count * (POSITIONS - 1), config.dictionary_size)
-            self.feature_names.add("term_tags")
             size += config.dictionary_size
         self.projection = nn.Linear(size, config.hidden_size)
 
-    def forward(self, features: dict[str, Tensor]) -> Tensor:
+    def forward(self, features: Inputs) -> Tensor:
         config = self.config
         parts = [self._drop_rows(self.characters(features["char_ids"]), config.feature_dropout / 4)]
         if config.bigram_size:
@@ -88,7 +84,7 @@ class FeatureEmbeddings(nn.Module):
             parts.append(self._drop_rows(self.words(features["word_hashes"]), config.feature_dropout))
             parts.append(self.word_positions(features["word_tags"]))
         if config.stroke_size:
-            parts.append(self.strokes(features["stroke_codes"]))
+            parts.append(self.strokes(features))
         if config.dictionary_size:
             parts.append(self._embed_terms(features["term_tags"]))
         return self.projection(dropout(torch.cat(parts, 1), config.dropout, self.training))
@@ -103,5 +99,5 @@ class FeatureEmbeddings(nn.Module):
             matches = ((tags == BEGIN) | (tags == SINGLE)).cumsum(0)  # [characters, term types]
             draws = torch.rand(len(tags) + 1, tags.shape[1], device=tags.device)
             tags = tags * (draws.gather(0, matches) >= self.config.term_dropout)
-        one_hot = torch.eye(POSITIONS, dtype=self.terms.weight.dtype, device=tags.device)[:, 1:].contiguous()
+        one_hot = torch.from_numpy(_ONE_HOT).to(self.terms.weight)
         return functional.embedding(tags.int(), one_hot).flatten(1) @ self.terms.weight

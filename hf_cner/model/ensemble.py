@@ -3,16 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import nn
 
-from .base import CnerModel
+from .base import LABEL_SETTINGS, CnerModel
 from .configuration import CnerEnsembleConfig
-from .features import Features
-from .sentences import Block
 from .variants import VARIANTS, CnerTagger
-from .voting import Vote
 
 _FOLDER_KEYS = ("_name_or_path", "auto_map", "custom_pipelines")
 
@@ -25,8 +20,9 @@ class CnerEnsembleForTokenClassification(CnerModel):
 
     def __init__(self, config: CnerEnsembleConfig, members: Sequence[CnerTagger] | None = None) -> None:
         super().__init__(config)
-        self.members = cast(Sequence[CnerTagger], nn.ModuleList(members or map(_build_member, config.members)))
-        self.feature_names = {name for member in self.members for name in member.feature_names}
+        self.members = cast(
+            Sequence[CnerTagger], nn.ModuleList(members or (_build_member(own, config) for own in config.members))
+        )
         self.post_init()
 
     @classmethod
@@ -38,25 +34,17 @@ class CnerEnsembleForTokenClassification(CnerModel):
             {key: value for key, value in member.config.to_diff_dict().items() if key not in _FOLDER_KEYS}
             for member in members
         ]
-        config = CnerEnsembleConfig(
-            id2label=members[0].config.id2label, members=configs, voters=dict(voters or {}), averaging=averaging
-        )
-        config.label2id = members[0].config.label2id
+        shared = {name: getattr(members[0].config, name) for name in LABEL_SETTINGS}
+        config = CnerEnsembleConfig(**shared, members=configs, voters=dict(voters or {}), averaging=averaging)
         return cls(config, members).eval()
 
-    def read(self, features: Features, block: Block) -> Vote:
-        labels = self.config.entity_types
-        voters = np.zeros((len(labels), len(self.members)), np.bool_)
-        for row, label in zip(voters, labels, strict=True):
-            row[self.config.voters.get(label, slice(None))] = True
-        needed = np.flatnonzero(voters.any(0)).tolist()
-        opinions = [self.members[number].read(features, block) for number in needed]
-        return Vote(opinions, voters[:, needed], [np.arange(len(labels))] * len(opinions), self.config.averaging)
-
-    def block_loss(self, features: Features, block: Block, tags: np.ndarray) -> Tensor:
-        return torch.stack([member.block_loss(features, block, tags) for member in self.members]).mean()
+    @property
+    def networks(self) -> Sequence[CnerTagger]:
+        return self.members
 
 
-def _build_member(settings: dict[str, Any]) -> CnerTagger:
+def _build_member(settings: dict[str, Any], ensemble: CnerEnsembleConfig) -> CnerTagger:
     variant = VARIANTS[settings["model_type"].removeprefix("cner-")]
-    return variant(variant.config_class.from_dict(dict(settings)))
+    return variant(
+        variant.config_class.from_dict(settings | {name: getattr(ensemble, name) for name in LABEL_SETTINGS})
+    )

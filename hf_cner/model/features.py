@@ -1,20 +1,21 @@
 """From texts to feature arrays, a row for each character. The tokenizer and the pipeline both come here."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
-import rjieba
 
 from .compiling import compiled
-from .folding import NEWLINE, fold, to_text
-from .matcher import Matcher, leftmost_longest
-from .sentences import mark_sentences, to_offsets
+from .folding import FOLD, NEWLINE, TRADITIONAL, code_points, to_text
+from .matcher import Matcher
+from .sentences import START, mark_sentences, to_offsets
 from .text import TextBatch
 
 Features = dict[str, np.ndarray]
 
 FEATURE_NAMES = (
-    "sentence_starts",  # 1 at the first character of a sentence
+    "sentence_starts",  # not 0 at the first character of a sentence: see sentences.py
     "char_codes",  # the folded code point
     "char_ids",  # its place in the vocabulary
     "bigram_hashes",  # of this character and the next
@@ -41,26 +42,31 @@ class Featurizer:
         self, vocab: Mapping[str, int], terms: Mapping[str, Sequence[str]], strokes: Mapping[str, str]
     ) -> None:
         self._char_ids = _lookup_table({token: i for token, i in vocab.items() if len(token) == 1}, UNKNOWN_ID)
-        self._stroke_codes = _lookup_table(
-            {character: int(order[:MAX_STROKES][::-1], 6) for character, order in strokes.items()}, 0
-        )
+        self._strokes = strokes
+        self._folding = FOLD
+        # A traditional character that the model has learnt is not folded.
+        if len(learnt := TRADITIONAL[self._char_ids.take(TRADITIONAL, mode="clip") != UNKNOWN_ID]):
+            self._folding = FOLD.copy()
+            self._folding[learnt] = learnt
+
         numbers: dict[str, int] = {}
-        members = [[numbers.setdefault(fold(term), len(numbers)) for term in listed] for listed in terms.values()]
+        members = [[numbers.setdefault(term, len(numbers)) for term in self._fold(listed)] for listed in terms.values()]
         self._term_has_type = np.zeros((len(terms), len(numbers)), np.bool_)
         for row, listed in zip(self._term_has_type, members, strict=True):
             row[listed] = True
-        self._matcher = Matcher(list(numbers))
+        self._matcher = Matcher(list(numbers), self._folding)
 
     def __call__(self, batch: TextBatch, names: Collection[str] = FEATURE_NAMES) -> Features:
         """Compute the named features. A text's rows depend on that text alone."""
-        codes = batch.codes
+        codes = batch.codes if self._folding is FOLD else self._folding.take(batch.written)
         sentence_starts = mark_sentences(codes, batch.offsets)
-        sentences = to_offsets(sentence_starts)
+        sentences = to_offsets(sentence_starts == START)  # words and terms reach across a forced cut
         features = {"sentence_starts": sentence_starts, "char_ids": self._char_ids.take(codes, mode="clip")}
         if "char_codes" in names:
             features["char_codes"] = codes.astype(np.int64)
         if "bigram_hashes" in names:
-            features["bigram_hashes"] = _bigram_hashes(codes, sentences)
+            features["bigram_hashes"] = np.empty(len(codes), np.int64)
+            _hash_bigrams(codes, sentences, features["bigram_hashes"])
         if "stroke_codes" in names:
             features["stroke_codes"] = self._stroke_codes.take(codes, mode="clip")
         if "word_hashes" in names or "lattice_words" in names:
@@ -68,10 +74,20 @@ class Featurizer:
             features["word_hashes"], features["word_tags"] = word_features(codes, words)
         if "term_tags" in names or "lattice_words" in names:
             starts, ends, terms = self._matcher.find_all(codes, sentences)
-            features["term_tags"] = _term_tags(len(codes), starts, ends, terms, self._term_has_type)
+            features["term_tags"] = np.zeros((len(codes), len(self._term_has_type)), np.int8)
+            _mark_terms(starts, ends, terms, self._term_has_type, features["term_tags"])
         if "lattice_words" in names:
             features["lattice_words"] = _lattice_words(codes, np.append(starts, words[:-1]), np.append(ends, words[1:]))
         return features
+
+    @cached_property
+    def _stroke_codes(self) -> np.ndarray:
+        codes = {character: int(order[:MAX_STROKES][::-1], 6) for character, order in self._strokes.items()}
+        return _lookup_table(codes, 0)
+
+    def _fold(self, terms: Sequence[str]) -> list[str]:
+        folded = to_text(self._folding.take(code_points("".join(terms))))
+        return [folded[start:end] for start, end in pairwise(accumulate(map(len, terms), initial=0))]
 
 
 def _lookup_table(values: Mapping[str, int], default: int) -> np.ndarray:
@@ -84,6 +100,8 @@ def _lookup_table(values: Mapping[str, int], default: int) -> np.ndarray:
 
 def segment(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     """The offsets of the segmenter's words."""
+    import rjieba  # late: the smallest models do without it
+
     # One call serves the whole batch: no word reaches across the line breaks put between sentences.
     separators = sentences[:-1]
     words = rjieba.cut(to_text(np.insert(codes, separators, NEWLINE)))
@@ -104,43 +122,47 @@ def _hash(codes: np.ndarray, start: int, end: int) -> np.int64:
 
 
 @compiled
-def mark_positions(tags: np.ndarray, start: int, end: int, shift: int) -> None:
-    for position in range(start, end):
-        tags[position] = shift + INSIDE
-    tags[start] = shift + BEGIN
-    tags[end - 1] = shift + (END if end - start > 1 else SINGLE)
+def _position(index: int, start: int, end: int) -> int:
+    if index == start:
+        return BEGIN if end - start > 1 else SINGLE
+    return INSIDE if index < end - 1 else END
 
 
 @compiled
-def _bigram_hashes(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(codes), np.int64)
+def _hash_bigrams(codes: np.ndarray, sentences: np.ndarray, hashes: np.ndarray) -> None:
     for sentence in range(len(sentences) - 1):
         end = sentences[sentence + 1]
-        for position in range(sentences[sentence], end):
-            hashes[position] = _hash(codes, position, min(position + 2, end))
-    return hashes
+        for index in range(sentences[sentence], end):
+            hashes[index] = _hash(codes, index, index + 2 if index + 2 < end else end)
 
 
-@compiled
 def word_features(codes: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    hashes = np.empty(len(codes), np.int64)
-    tags = np.empty(len(codes), np.int64)
-    for word in range(len(words) - 1):
-        start, end = words[word], words[word + 1]
-        hashes[start:end] = _hash(codes, start, end)
-        mark_positions(tags, start, end, 0)
+    hashes, tags = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64)
+    _mark_words(codes, words, hashes, tags)
     return hashes, tags
 
 
 @compiled
-def _term_tags(size: int, starts: np.ndarray, ends: np.ndarray, terms: np.ndarray, has_type: np.ndarray) -> np.ndarray:
-    tags = np.zeros((size, len(has_type)), np.int8)
+def _mark_words(codes: np.ndarray, words: np.ndarray, hashes: np.ndarray, tags: np.ndarray) -> None:
+    for word in range(len(words) - 1):
+        start, end = words[word], words[word + 1]
+        word_hash = _hash(codes, start, end)
+        for index in range(start, end):
+            hashes[index], tags[index] = word_hash, _position(index, start, end)
+
+
+@compiled
+def _mark_terms(
+    starts: np.ndarray, ends: np.ndarray, terms: np.ndarray, has_type: np.ndarray, tags: np.ndarray
+) -> None:
+    """For each type, from the left, the longest term at each start. It comes last there, and overwrites the others."""
     for term_type in range(len(has_type)):
-        matches = np.flatnonzero(has_type[term_type][terms])
-        column = tags[:, term_type]
-        for match in matches[leftmost_longest(starts[matches], ends[matches])]:
-            mark_positions(column, starts[match], ends[match], 0)
-    return tags
+        start, end = -1, 0
+        for match in range(len(starts)):
+            if has_type[term_type, terms[match]] and (starts[match] == start or starts[match] >= end):
+                start, end = starts[match], ends[match]
+                for index in range(start, end):
+                    tags[index, term_type] = _position(index, start, end)
 
 
 @compiled

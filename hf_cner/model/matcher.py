@@ -5,21 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from .compiling import compiled
-from .text import TextBatch
+from .folding import FOLD, code_points
 
 Matches = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, exclusive ends, indices into the terms
 
 
 class Matcher:
-    """Finds terms whatever their width and case. Of terms that fold to the same string, the last one counts."""
+    """Finds terms whatever their script, width and case. Of terms that fold to the same string, the last one counts."""
 
-    def __init__(self, terms: Sequence[str]) -> None:
-        batch = TextBatch(terms, unwrap=False)
-        self._edges = _build(batch.codes, batch.offsets, 1 << (2 * len(batch.codes) + 1).bit_length())
+    def __init__(self, terms: Sequence[str], folding: np.ndarray = FOLD) -> None:
+        codes = folding.take(code_points("".join(terms)))
+        # A row is (parent and character, the term that ends here). A node is named by its row, from 1.
+        self._edges = np.full((1 << (2 * len(codes) + 1).bit_length(), 2), -1, np.int64)
+        _build(self._edges, codes, np.cumsum([0, *map(len, terms)]))
 
     def find_all(self, codes: np.ndarray, offsets: np.ndarray) -> Matches:
         """Every match that crosses none of `offsets`, ordered by start and then by end."""
-        return _find_all(self._edges, codes, offsets)
+        found = np.empty((3, len(codes)), np.int64)
+        count = _find_all(self._edges, codes, offsets, found)
+        if count > len(codes):
+            found = np.empty((3, count), np.int64)
+            _find_all(self._edges, codes, offsets, found)
+        return found[0, :count], found[1, :count], found[2, :count]
 
     def find_longest(self, codes: np.ndarray, offsets: np.ndarray) -> Matches:
         """Matches that do not overlap: from the left, the longest at each start."""
@@ -38,9 +45,7 @@ def _slot(edges: np.ndarray, key: int) -> int:
 
 
 @compiled
-def _build(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
-    # A row is (parent and character, the term that ends here). A node is named by its row, from 1.
-    edges = np.full((size, 2), -1, np.int64)
+def _build(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> None:
     for term in range(len(offsets) - 1):
         node = 0
         for position in range(offsets[term], offsets[term + 1]):
@@ -49,12 +54,12 @@ def _build(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
             edges[node - 1, 0] = key
         if node:
             edges[node - 1, 1] = term
-    return edges
 
 
 @compiled
-def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> Matches:
-    starts, ends, terms = [], [], []
+def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray, found: np.ndarray) -> int:
+    """Counts all matches, and notes as many as `found` has room for."""
+    count = 0
     for text in range(len(offsets) - 1):
         for start in range(offsets[text], offsets[text + 1]):
             node = 0
@@ -63,11 +68,11 @@ def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> Matc
                 if edges[slot, 0] == -1:
                     break
                 if edges[slot, 1] >= 0:
-                    starts.append(start)
-                    ends.append(position + 1)
-                    terms.append(edges[slot, 1])
+                    if count < found.shape[1]:
+                        found[0, count], found[1, count], found[2, count] = start, position + 1, edges[slot, 1]
+                    count += 1
                 node = slot + 1
-    return np.array(starts), np.array(ends), np.array(terms)
+    return count
 
 
 @compiled

@@ -17,13 +17,10 @@ from transformers import PreTrainedModel
 from .card import Table, render_card, with_usage_of
 from .errors import CnerError
 from .repository import Repository, Token, explaining
+from .stored_format import CARD, CONFIG, DATA_FILES, RECORD, WEIGHTS
 from .tokenization import CnerTokenizer
 
 logger = logging.getLogger(__name__)
-
-CARD, CONFIG, RECORD, WEIGHTS = "README.md", "config.json", "training.json", "model.safetensors"
-# A checkpoint, less its code.
-DATA_FILES = [CARD, CONFIG, RECORD, WEIGHTS, "tokenizer_config.json", *CnerTokenizer.vocab_files_names.values()]
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: str | os.PathLike[str]) -> None:

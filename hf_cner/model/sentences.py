@@ -10,48 +10,58 @@ from .folding import NEWLINE, SPACE
 
 MAX_SENTENCE_LENGTH = 200
 BLOCK_SIZE = 4096  # characters, padding included
+GPU_BLOCK_SIZE = 32_768
+# The values of `sentence_starts`. An entity may lie across a forced cut. Only the tokenizer keeps wraps.
+START, FORCED_CUT, WRAP = 1, 2, 3
 _FULL_STOP, _SEMICOLON, _COMMA, _LIST_COMMA = map(ord, "。;,、")
 
 
-@compiled
 def mark_sentences(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Flag the first character of each sentence.
 
     The blanks before a sentence or around a line break form a sentence of their own, so that indentation
     and the kind of line ending change no entity.
     """
-    flags = np.zeros(len(codes), np.bool_)
-    for text in range(len(offsets) - 1):
-        start = offsets[text]
-        while start < offsets[text + 1]:
-            flags[start] = True
-            start = _sentence_end(codes, start, offsets[text + 1])
+    flags = np.zeros(len(codes), np.int8)
+    _mark_sentences(codes, offsets, flags)
     return flags
 
 
 @compiled
-def _sentence_end(codes: np.ndarray, start: int, text_end: int) -> int:
-    limit = min(start + MAX_SENTENCE_LENGTH, text_end)
+def _mark_sentences(codes: np.ndarray, offsets: np.ndarray, flags: np.ndarray) -> None:
+    for text in range(len(offsets) - 1):
+        start, flag = offsets[text], START
+        while start < offsets[text + 1]:
+            flags[start] = flag
+            start, flag = _sentence_end(codes, start, offsets[text + 1])
+
+
+@compiled
+def _sentence_end(codes: np.ndarray, start: int, text_end: int) -> tuple[int, int]:
+    """Where the next sentence starts, and its flag."""
+    limit = start + MAX_SENTENCE_LENGTH if start + MAX_SENTENCE_LENGTH < text_end else text_end
     position = start
     while position < limit and (codes[position] == SPACE or codes[position] == NEWLINE):
         position += 1
     if position > start:
-        return position
+        return position, START
 
     visible_end, best_cut, best_rank = start, limit, 0
     for position in range(start, limit):
         code = codes[position]
         if code == _FULL_STOP:
-            return position + 1
+            return position + 1, START
         if code == NEWLINE:
-            return visible_end
+            return visible_end, START
         if code != SPACE:
             visible_end = position + 1
         # An overlong sentence is cut at its last, strongest pause.
-        rank = 3 if code == _SEMICOLON else 2 if code == _COMMA else 1 if code in (_LIST_COMMA, SPACE) else 0
+        rank = 3 if code == _SEMICOLON else 2 if code == _COMMA else 1 if code == _LIST_COMMA or code == SPACE else 0  # noqa: SIM109
         if rank and rank >= best_rank and position >= start + MAX_SENTENCE_LENGTH // 3:
             best_cut, best_rank = position + 1, rank
-    return visible_end if limit == text_end else best_cut
+    if limit == text_end:
+        return visible_end, START
+    return best_cut, START if best_rank > 1 else FORCED_CUT
 
 
 def to_offsets(start_flags: np.ndarray) -> np.ndarray:
@@ -63,13 +73,19 @@ class Block(NamedTuple):
 
     origins: np.ndarray  # [characters]: where each one lies in the source arrays
     offsets: np.ndarray  # [sentences + 1]
+    sentences: np.ndarray  # their numbers in the source
 
     @classmethod
     def gather(cls, source_offsets: np.ndarray, sentences: np.ndarray) -> "Block":
-        starts = source_offsets[sentences]
-        lengths = source_offsets[sentences + 1] - starts
-        offsets = np.append(0, np.cumsum(lengths))
-        return cls(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets)
+        return cls.of_ranges(source_offsets[:-1], source_offsets[1:], sentences)
+
+    @classmethod
+    def of_ranges(cls, starts: np.ndarray, ends: np.ndarray, sentences: np.ndarray) -> "Block":
+        starts = starts[sentences]
+        lengths = ends[sentences] - starts
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        lengths.cumsum(out=offsets[1:])
+        return cls(np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths), offsets, sentences)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -77,16 +93,16 @@ class Block(NamedTuple):
 
     def grid(self) -> tuple[np.ndarray, np.ndarray]:
         """The sentence of each character, and its position in that sentence."""
-        rows = np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
+        rows = np.arange(len(self.sentences)).repeat(self.lengths)
         return rows, np.arange(len(rows)) - self.offsets[rows]
 
 
-def blocks(offsets: np.ndarray) -> Iterator[Block]:
+def blocks(starts: np.ndarray, ends: np.ndarray, size: int = BLOCK_SIZE) -> Iterator[Block]:
     """Group sentences of like length, so that there is little padding and memory stays bounded."""
-    lengths = np.diff(offsets)
-    order = np.argsort(-lengths, kind="stable")
+    lengths = ends - starts
+    order = (-lengths).argsort(kind="stable")
     first = 0
     while first < len(order):
-        count = max(1, BLOCK_SIZE // lengths[order[first]])
-        yield Block.gather(offsets, order[first : first + count])
+        count = max(1, size // int(lengths[order[first]]))
+        yield Block.of_ranges(starts, ends, order[first : first + count])
         first += count

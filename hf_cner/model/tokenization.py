@@ -13,9 +13,11 @@ from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 from .errors import CnerError
-from .features import FEATURE_NAMES, UNKNOWN_ID, Featurizer, parse_strokes
+from .features import FEATURE_NAMES, UNKNOWN_ID, Features, Featurizer
 from .folding import fold
 from .repository import Repository, Token, refuse_push_on_save
+from .sentences import WRAP
+from .stored_format import STROKES, TERMS, VOCABULARY, read_json, read_strokes
 from .text import TextBatch, check_note
 
 PAD, UNKNOWN = "[PAD]", "[UNK]"
@@ -29,7 +31,7 @@ class CnerTokenizer(PreTrainedTokenizerFast):
     pipeline quote the caller's own text; the model reads `char_ids`.
     """
 
-    vocab_files_names = {"tokenizer_file": "tokenizer.json", "terms_file": "terms.json", "strokes_file": "strokes.txt"}
+    vocab_files_names = {"tokenizer_file": VOCABULARY, "terms_file": TERMS, "strokes_file": STROKES}
     model_input_names = ["input_ids", "attention_mask", *FEATURE_NAMES]
     model = models.WordPiece
 
@@ -45,11 +47,7 @@ class CnerTokenizer(PreTrainedTokenizerFast):
         if terms is None or strokes is None:
             if terms_file is None or strokes_file is None:
                 raise CnerError(f"{kwargs.get('name_or_path', 'the tokenizer')} lacks terms.json or strokes.txt")
-            terms = json.loads(Path(terms_file).read_text(encoding="utf-8"))
-            strokes = parse_strokes(Path(strokes_file).read_text(encoding="utf-8"))
-            # Unlike JSON, a cut-off table would still parse.
-            if len(strokes) != kwargs.get("stroke_count"):
-                raise CnerError(f"{strokes_file} is incomplete")
+            terms, strokes = read_json(Path(terms_file)), read_strokes(Path(strokes_file), kwargs.get("stroke_count"))
         self.terms, self.strokes = dict(terms or {}), strokes
         if vocab is not None:
             self._tokenizer = Tokenizer(models.WordPiece(dict(vocab), unk_token=UNKNOWN))
@@ -76,9 +74,25 @@ class CnerTokenizer(PreTrainedTokenizerFast):
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
         return "".join(tokens)  # as the decoder does, but for lone surrogates too
 
-    def save_pretrained(self, *args: Any, push_to_hub: bool = False, **kwargs: Any) -> tuple[str, ...]:
+    def save_pretrained(
+        self,
+        save_directory: str | os.PathLike[str],
+        *,
+        filename_prefix: str | None = None,
+        push_to_hub: bool = False,
+        **kwargs: Any,
+    ) -> tuple[str, ...]:
         refuse_push_on_save(push_to_hub)
-        return super().save_pretrained(*args, **kwargs)
+        saved = super().save_pretrained(save_directory, filename_prefix=filename_prefix, **kwargs)
+        contents = {
+            TERMS: json.dumps(self.terms, ensure_ascii=False),
+            STROKES: "\n".join(character + order for character, order in self.strokes.items()) + "\n",
+        }
+        for name, content in contents.items():
+            path = Path(save_directory, f"{filename_prefix}-{name}" if filename_prefix else name)
+            path.write_text(content, encoding="utf-8")
+            saved += (str(path),)
+        return saved
 
     def push_to_hub(
         self,
@@ -95,14 +109,16 @@ class CnerTokenizer(PreTrainedTokenizerFast):
             repository.commit(Path(folder), [file.name for file in Path(folder).iterdir()], commit_message)
         return repository.url
 
-    def _encode_plus(
+    def __call__(
         self,
-        text: Any,
+        text: Any = None,
         text_pair: Any = None,
+        *,
         is_split_into_words: bool = False,
         return_tensors: str | None = None,
         **kwargs: Any,
     ) -> BatchEncoding:
+        """Text that is split into words also gets `word_continues`, by which a word's label covers all of it."""
         if text_pair is not None:
             raise CnerError("the tokenizer takes single notes, not pairs")
         if is_split_into_words:
@@ -115,9 +131,14 @@ class CnerTokenizer(PreTrainedTokenizerFast):
             for piece in note:
                 check_note(piece)
         pieces = [[_SURROGATE.sub("\ufffd", piece) for piece in note] for note in pieces]
-        batch = TextBatch(["".join(note) for note in pieces], unwrap=False)
-        features = self.featurizer(batch)
-        encoded = super()._encode_plus(
+        batch = TextBatch(["".join(note) for note in pieces])
+        features = self._features_with_wraps(batch)
+        piece_starts = [np.cumsum([0, *map(len, note)]) for note in pieces]
+        if is_split_into_words:
+            features["word_continues"] = np.ones(len(batch.joined), np.int64)
+            for offset, starts in zip(batch.joined_offsets, piece_starts, strict=False):
+                features["word_continues"][offset + starts[starts < starts[-1]]] = 0
+        encoded = super().__call__(
             pieces if is_split_into_words else [note[0] for note in pieces],
             is_split_into_words=is_split_into_words,
             **kwargs,
@@ -131,10 +152,9 @@ class CnerTokenizer(PreTrainedTokenizerFast):
         notes_of_rows = encoded.get("overflow_to_sample_mapping", range(len(notes)))
         for note, encoding in zip(notes_of_rows, encoded.encodings, strict=True):
             real = np.array(encoding.attention_mask, np.bool_)
-            index = np.array([start for start, _ in encoding.offsets], np.int64)[real] + batch.offsets[note]
+            index = np.array([start for start, _ in encoding.offsets], np.int64)[real] + batch.joined_offsets[note]
             if is_split_into_words:
-                piece_starts = np.cumsum([0, *map(len, pieces[note])])
-                index += piece_starts[[piece for piece in encoding.word_ids if piece is not None]]
+                index += piece_starts[note][[piece for piece in encoding.word_ids if piece is not None]]
             for name, values in features.items():
                 row = np.zeros((len(real), *values.shape[1:]), np.int64)
                 row[real] = values[index]
@@ -148,34 +168,43 @@ class CnerTokenizer(PreTrainedTokenizerFast):
             lists = {name: rows[0] for name, rows in lists.items()}
         return BatchEncoding(lists, encoded.encodings)
 
-    def _pad(self, encoded_inputs: dict[str, Any], padding_side: str | None = None, **kwargs: Any) -> dict[str, Any]:
-        padded = super()._pad(encoded_inputs, padding_side=padding_side, **kwargs)
-        for name, blank in self.featurizer(TextBatch([""])).items():
-            if name in padded:
-                row = np.zeros(blank.shape[1:], np.int64).tolist()
-                padding = [row] * (len(padded["input_ids"]) - len(padded[name]))
-                on_right = (padding_side or self.padding_side) == "right"
-                padded[name] = padded[name] + padding if on_right else padding + padded[name]
+    def pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> BatchEncoding:
+        """transformers pads what it knows, and the features follow suit."""
+        if not isinstance(encoded_inputs, Mapping):
+            encoded_inputs = {name: [row[name] for row in encoded_inputs] for name in encoded_inputs[0]}
+        blanks = self.featurizer(TextBatch([""])) | {"word_continues": np.zeros(0)}
+        padded = super().pad(
+            {name: rows for name, rows in encoded_inputs.items() if name not in blanks}, *args, **kwargs
+        )
+        is_batched = len(padded["input_ids"]) > 0 and np.ndim(padded["input_ids"][0]) > 0
+        lengths = list(map(len, padded["input_ids"])) if is_batched else [len(padded["input_ids"])]
+        on_right = (kwargs.get("padding_side") or self.padding_side) == "right"
+        for name in (name for name in encoded_inputs if name in blanks):
+            rows = []
+            for given, length in zip(
+                encoded_inputs[name] if is_batched else [encoded_inputs[name]], lengths, strict=True
+            ):
+                rows.append(np.zeros((length, *blanks[name].shape[1:]), np.int64))
+                if len(given):
+                    first = 0 if on_right else length - len(given)
+                    rows[-1][first : first + len(given)] = np.asarray(given)
+            if isinstance(padded["input_ids"], list):
+                padded[name] = [row.tolist() for row in rows] if is_batched else rows[0].tolist()
+            else:
+                stacked = np.stack(rows) if is_batched else rows[0]
+                is_numpy = isinstance(padded["input_ids"], np.ndarray)
+                padded[name] = stacked if is_numpy else padded["input_ids"].new_tensor(stacked)
         return padded
 
-    def _save_pretrained(
-        self,
-        save_directory: str | os.PathLike[str],
-        file_names: tuple[str, ...],
-        legacy_format: bool | None = None,
-        filename_prefix: str | None = None,
-    ) -> tuple[str, ...]:
-        contents = {
-            "terms_file": json.dumps(self.terms, ensure_ascii=False),
-            "strokes_file": "\n".join(character + order for character, order in self.strokes.items()) + "\n",
-        }
-        for key, content in contents.items():
-            path = Path(
-                save_directory, (f"{filename_prefix}-" if filename_prefix else "") + self.vocab_files_names[key]
-            )
-            path.write_text(content, encoding="utf-8")
-            file_names += (str(path),)
-        return super()._save_pretrained(save_directory, file_names, legacy_format, filename_prefix)
+    def _features_with_wraps(self, batch: TextBatch) -> Features:
+        """A row for every character, since each is a token. The model leaves out those flagged as wraps."""
+        features = self.featurizer(batch)
+        if batch.origins is not None:
+            for name, values in features.items():
+                filler = WRAP if name == "sentence_starts" else 0
+                features[name] = np.full((len(batch.joined), *values.shape[1:]), filler, values.dtype)
+                features[name][batch.origins] = values
+        return features
 
 
 CnerTokenizer.register_for_auto_class()

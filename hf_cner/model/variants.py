@@ -15,16 +15,13 @@ from .configuration import (
     CnerTaggerConfig,
     CnerTransformerConfig,
 )
-from .crf import BioesCrf, Posterior
-from .embeddings import FeatureEmbeddings, dropout
-from .encoders import BiLstm, Convolutions
+from .crf import BioesCrf
+from .embeddings import FeatureEmbeddings, Inputs, dropout
+from .encoders import BiLstm, Convolutions, tanh
 from .errors import CnerError
-from .features import LENGTH_BASE, Features
+from .features import LENGTH_BASE
 from .lattice import LatticeLstm
 from .sentences import Block
-from .spans import Spans
-
-Inputs = dict[str, Tensor]
 
 
 class CnerTagger(CnerModel):
@@ -33,8 +30,7 @@ class CnerTagger(CnerModel):
     def __init__(self, config: CnerTaggerConfig) -> None:
         super().__init__(config)
         self.embeddings = FeatureEmbeddings(config)
-        self.feature_names = set(self.embeddings.feature_names)
-        self.crf = BioesCrf(len(config.entity_types))
+        self.crf = BioesCrf(config.num_labels // 2)
         self.head = nn.Linear(self.build_encoder(config.hidden_size), self.crf.num_tags)
         self.post_init()
 
@@ -47,23 +43,13 @@ class CnerTagger(CnerModel):
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embeddings.characters
 
-    def emissions(self, features: Features, block: Block) -> Tensor:
-        device = self.head.weight.device
-        inputs = {
-            name: torch.from_numpy(features[name].take(block.origins, 0)).to(device) for name in self.feature_names
-        }
+    @property
+    def networks(self) -> list["CnerTagger"]:
+        return [self]
+
+    def emissions(self, inputs: Inputs, block: Block) -> Tensor:
         encoded = self.encode(self.embeddings(inputs), inputs, block)
         return self.head(dropout(encoded, self.config.dropout, self.training))  # [characters, tags]
-
-    def read(self, features: Features, block: Block) -> Posterior:
-        return self.crf.posterior(self.emissions(features, block), block.offsets)
-
-    def find_spans(self, features: Features) -> Spans:
-        spans = super().find_spans(features)
-        return spans.select(spans.scores >= self.config.min_score)
-
-    def block_loss(self, features: Features, block: Block, tags: np.ndarray) -> Tensor:
-        return self.crf.loss(self.emissions(features, block), tags, block.offsets)
 
 
 class CnerCnnForTokenClassification(CnerTagger):
@@ -76,7 +62,7 @@ class CnerCnnForTokenClassification(CnerTagger):
         return size
 
     def encode(self, embedded: Tensor, inputs: Inputs, block: Block) -> Tensor:
-        return self.convolutions(embedded, block)
+        return self.convolutions(embedded, inputs)
 
 
 class CnerBiLstmForTokenClassification(CnerTagger):
@@ -90,7 +76,7 @@ class CnerBiLstmForTokenClassification(CnerTagger):
         return size
 
     def encode(self, embedded: Tensor, inputs: Inputs, block: Block) -> Tensor:
-        return self.mix(self.lstm(embedded, block)).tanh()
+        return tanh(self.mix(self.lstm(embedded, inputs)))
 
 
 class CnerBiLstmCnnForTokenClassification(CnerTagger):
@@ -105,7 +91,7 @@ class CnerBiLstmCnnForTokenClassification(CnerTagger):
         return size
 
     def encode(self, embedded: Tensor, inputs: Inputs, block: Block) -> Tensor:
-        return self.convolutions(self.mix(self.lstm(embedded, block)), block)
+        return self.convolutions(self.mix(self.lstm(embedded, inputs)), inputs)
 
 
 class CnerBiLstmPlusCnnForTokenClassification(CnerTagger):
@@ -120,7 +106,7 @@ class CnerBiLstmPlusCnnForTokenClassification(CnerTagger):
         return size
 
     def encode(self, embedded: Tensor, inputs: Inputs, block: Block) -> Tensor:
-        return self.mix(torch.cat([self.lstm(embedded, block), self.convolutions(embedded, block)], 1)).tanh()
+        return tanh(self.mix(torch.cat([self.lstm(embedded, inputs), self.convolutions(embedded, inputs)], 1)))
 
 
 class CnerLatticeForTokenClassification(CnerTagger):
@@ -131,7 +117,6 @@ class CnerLatticeForTokenClassification(CnerTagger):
     def build_encoder(self, size: int) -> int:
         if not self.config.word_size:
             raise CnerError("the lattice needs word vectors: word_size must be above 0")
-        self.feature_names.add("lattice_words")
         self.directions = nn.ModuleList(LatticeLstm(size, self.config.word_size, size, back) for back in (False, True))
         return 2 * size
 
@@ -157,7 +142,6 @@ class CnerTransformerForTokenClassification(CnerTagger):
     TABLE_SIZE = 0x10000
 
     def build_encoder(self, size: int) -> int:
-        self.feature_names.add("char_codes")
         self.encoder = AutoModel.from_config(AutoConfig.for_model(**self.config.encoder))
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None
@@ -173,7 +157,7 @@ class CnerTransformerForTokenClassification(CnerTagger):
         tokens[rows, steps + 1] = self.tokens[inputs["char_codes"].clamp(max=self.TABLE_SIZE - 1)].long()
         mask = torch.arange(tokens.shape[1], device=tokens.device) < lengths[:, None] + 2  # [sentences, tokens]
         states = self.encoder(input_ids=tokens, attention_mask=mask.long()).last_hidden_state[rows, steps + 1]
-        return self.lstm(torch.cat([embedded, dropout(states, self.config.dropout, self.training)], 1), block)
+        return self.lstm(torch.cat([embedded, dropout(states, self.config.dropout, self.training)], 1), inputs)
 
 
 VARIANTS: dict[str, type[CnerTagger]] = {

@@ -5,7 +5,6 @@ from typing import Protocol
 
 import numpy as np
 
-from .compiling import compiled
 from .spans import Spans, join_spans
 
 
@@ -14,7 +13,8 @@ class Opinion(Protocol):
 
     def best_spans(self) -> Spans: ...
 
-    def probabilities(self, starts: np.ndarray, ends: np.ndarray, labels: np.ndarray) -> np.ndarray: ...
+    def probabilities(self, spans: np.ndarray) -> np.ndarray:
+        """`spans` has a row each of starts, ends and labels."""
 
 
 def tally(found: Sequence[Spans]) -> tuple[Spans, np.ndarray]:
@@ -33,44 +33,63 @@ def has_majority(votes: np.ndarray, voters: np.ndarray) -> np.ndarray:
     return 2 * (votes & voters).sum(-1) > voters.sum(-1)
 
 
-class Vote:
-    """Keeps what more than half of a type's voters find. Where kept spans overlap, the higher score wins.
+def flat_in_layers(spans: Spans, layer_of: np.ndarray) -> Spans:
+    """Where spans of one layer overlap, the higher score wins."""
+    shifts = layer_of[spans.labels] * spans.ends.max(initial=0)  # which lays the layers end to end
+    apart = spans._replace(starts=spans.starts + shifts, ends=spans.ends + shifts)
+    return spans.select(apart.without_overlaps(np.argsort(-spans.scores, kind="stable")))
+
+
+class Assembly:
+    """Opinions that each know some of the labels. `own_labels[opinion, label]` is its number for the label, or -1.
+
+    `voters`, [labels, opinions], says whose word counts on a label. As it is, this serves for the layers of one model.
+    """
+
+    def __init__(self, opinions: Sequence[Opinion], voters: np.ndarray, own_labels: np.ndarray) -> None:
+        self._opinions, self._voters, self._own_labels = opinions, voters, own_labels
+
+    def best_spans(self) -> Spans:
+        return join_spans(self._found())
+
+    def probabilities(self, spans: np.ndarray) -> np.ndarray:
+        """The mean over the voters on each span's type, whether they chose the span or not."""
+        totals = np.zeros(spans.shape[1])
+        voters = self._voters[spans[2]]
+        for opinion, own_labels, asked in zip(self._opinions, self._own_labels, voters.T, strict=True):
+            own = spans.compress(asked, 1)
+            own[2] = own_labels[own[2]]
+            totals[asked] += opinion.probabilities(own)
+        return totals / voters.sum(1)
+
+    def _found(self) -> list[Spans]:
+        found = []
+        for opinion, own_labels in zip(self._opinions, self._own_labels, strict=True):
+            starts, ends, labels, scores = opinion.best_spans()
+            shared_labels = own_labels.argsort()[np.count_nonzero(own_labels < 0) :]
+            found.append(Spans(starts, ends, shared_labels[labels], scores))
+        return found
+
+
+class Vote(Assembly):
+    """Keeps what more than half of a type's voters find.
 
     With `averaging`, it keeps what any member finds if the voters' mean probability for it is above a half.
-
-    `voters` is [labels, members]. `own_labels[member][label]` is that member's number for the label, or -1.
     """
 
     def __init__(
-        self, opinions: Sequence[Opinion], voters: np.ndarray, own_labels: Sequence[np.ndarray], averaging: bool = False
+        self,
+        opinions: Sequence[Opinion],
+        voters: np.ndarray,
+        own_labels: np.ndarray,
+        layer_of: np.ndarray,
+        averaging: bool = False,
     ) -> None:
-        self._opinions, self._voters, self._own_labels, self._averaging = opinions, voters, own_labels, averaging
+        super().__init__(opinions, voters, own_labels)
+        self._layer_of, self._averaging = layer_of, averaging
 
     def best_spans(self) -> Spans:
-        found = []
-        for opinion, own_labels in zip(self._opinions, self._own_labels, strict=True):
-            spans = opinion.best_spans()
-            shared_labels = np.argsort(own_labels)[np.count_nonzero(own_labels < 0) :]
-            found.append(spans._replace(labels=shared_labels[spans.labels]))
-        spans, votes = tally(found)
-        spans = spans._replace(scores=self.probabilities(*spans[:3]))
-        spans = spans.select(spans.scores > 0.5 if self._averaging else has_majority(votes, self._voters[spans.labels]))
-        return spans.select(_without_overlaps(spans.starts, spans.ends, np.argsort(-spans.scores, kind="stable")))
-
-    def probabilities(self, starts: np.ndarray, ends: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The mean over the voters on each span's type, whether they chose the span or not."""
-        totals = np.zeros(len(starts))
-        voters = self._voters[labels]
-        for opinion, own_labels, asked in zip(self._opinions, self._own_labels, voters.T, strict=True):
-            totals[asked] += opinion.probabilities(starts[asked], ends[asked], own_labels[labels[asked]])
-        return totals / voters.sum(1)
-
-
-@compiled
-def _without_overlaps(starts: np.ndarray, ends: np.ndarray, ranking: np.ndarray) -> np.ndarray:
-    kept = np.zeros(len(starts), np.bool_)
-    taken = np.zeros(ends.max() if len(ends) else 0, np.bool_)
-    for span in ranking:
-        if not taken[starts[span] : ends[span]].any():
-            kept[span] = taken[starts[span] : ends[span]] = True
-    return kept
+        spans, votes = tally(self._found())
+        spans = spans._replace(scores=self.probabilities(np.array(spans[:3])))
+        kept = spans.scores > 0.5 if self._averaging else has_majority(votes, self._voters[spans.labels])
+        return flat_in_layers(spans.select(kept), self._layer_of)

@@ -10,8 +10,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from hf_cner.model.errors import CnerError
 from hf_cner.model.features import UNKNOWN_ID, word_features
+from hf_cner.model.labels import bio_names
 from hf_cner.model.quiet import quietly
-from hf_cner.model.tags import bio_names
 from hf_cner.model.text import TextBatch
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import VARIANTS, CnerTagger, CnerTransformerForTokenClassification
@@ -24,6 +24,7 @@ def shape_settings(tokenizer: CnerTokenizer, labels: Sequence[str]) -> dict[str,
     return {
         "vocab_size": len(tokenizer),
         "term_type_count": len(tokenizer.terms),
+        "head_types": list(labels),
         "id2label": names,
         "label2id": {name: number for number, name in names.items()},
     }

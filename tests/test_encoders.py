@@ -10,17 +10,22 @@ from benchmarks.lattice_loop import sentence_by_sentence
 from hf_cner.model.embeddings import StrokeEncoder
 from hf_cner.model.encoders import BiLstm, Convolutions
 from hf_cner.model.lattice import LatticeLstm
-from hf_cner.model.sentences import blocks
+from hf_cner.model.network_inputs import lstm_grids, strip, stroke_windows
+from hf_cner.model.sentences import Block
 
 
 def block_of(*lengths):
-    return next(blocks(np.cumsum([0, *lengths])))
+    return Block.gather(np.cumsum([0, *lengths]), np.arange(len(lengths)))
+
+
+def tensors(arrays):
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 @pytest.mark.parametrize("backward", [False, True])
 @pytest.mark.parametrize("density", [0, 0.2, 0.9])
 def test_the_batched_lattice_equals_the_plain_loop(backward, density):
-    rng, block = random.Random(0), block_of(9, 1, 6, 6, 2)
+    rng, block = random.Random(0), block_of(9, 6, 6, 2, 1)
     torch.manual_seed(0)
     spans = [(b, e) for start, end in pairwise(block.offsets) for b in range(start, end) for e in range(b + 1, end)]
     firsts, lasts = np.array(rng.sample(spans, int(density * len(spans))), np.int64).reshape(-1, 2).T
@@ -43,7 +48,7 @@ def test_the_bilstm_equals_torchs_own_on_each_sentence():
     ahead, behind = (lstm.state_dict() for lstm in ours.directions)
     stock.load_state_dict(ahead | {f"{name}_reverse": value for name, value in behind.items()})
     expected = torch.cat([stock(part)[0] for part in values.split(block.lengths.tolist())])
-    torch.testing.assert_close(ours(values, block), expected)
+    torch.testing.assert_close(ours(values, tensors(lstm_grids(block))), expected)
 
 
 @pytest.mark.parametrize("with_gradients", [False, True])
@@ -56,7 +61,7 @@ def test_convolutions_equal_torchs_own_on_each_sentence(with_gradients):
             part = part + functional.conv1d(part.T, filters, layer.bias, padding=dilation, dilation=dilation).T.relu()
         expected.append(part.tanh())
     with torch.set_grad_enabled(with_gradients):
-        torch.testing.assert_close(ours(values, block), torch.cat(expected))
+        torch.testing.assert_close(ours(values, tensors(strip(block, 4, 7))), torch.cat(expected))
 
 
 @pytest.mark.parametrize("order", ["1", "35", "3511112", "12345" * 4 + "1234"])
@@ -65,4 +70,6 @@ def test_strokes_are_convolved_and_pooled_by_attention(order):
     windows = torch.tensor([strokes[at : at + 3][::-1] for at in range(len(order))])
     convolved = encoder.convolution(encoder.strokes(windows).flatten(1)).tanh()
     expected = (encoder.attention(convolved).softmax(0) * convolved).sum(0)
-    torch.testing.assert_close(encoder(torch.tensor([int(order[::-1], 6), 0])), torch.stack([expected, 0 * expected]))
+    torch.testing.assert_close(
+        encoder(tensors(stroke_windows(np.array([int(order[::-1], 6), 0])))), torch.stack([expected, 0 * expected])
+    )

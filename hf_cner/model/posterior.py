@@ -1,0 +1,84 @@
+"""What one layer's CRF believes about some sentences. It needs NumPy only, so every back end shares it."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from .chains import expected_counts, relative_scores, span_probabilities, sweep, trace_back
+from .spans import Spans
+from .tags import legal_moves, tags_of
+
+# Emissions further than this below a character's best are raised to it, so that their weights stay within float32.
+_EMISSION_RANGE = 80.0
+
+_legal_moves = cache(legal_moves)
+
+
+class Layer:
+    """The part of a CRF that some labels use. `scores` are the whole CRF's opening, transition and closing scores."""
+
+    def __init__(self, scores: Sequence[np.ndarray], labels: np.ndarray, temperature: float = 1.0) -> None:
+        self.labels, self.tags, self.temperature = labels, tags_of(labels), temperature
+        own = scores[0][self.tags], scores[1][self.tags[:, None], self.tags], scores[2][self.tags]
+        self.opening, self.moves, self.closing = (
+            np.exp(part.astype(np.float64) / temperature) * legal
+            for part, legal in zip(own, _legal_moves(len(labels)), strict=True)
+        )
+        self.reversed_moves = self.moves.T.copy()
+
+
+class Posterior:
+    """`emissions` are [characters, all tags]. With `allowed`, [characters, the layer's tags], other paths are left out.
+
+    Labels count within the layer.
+    """
+
+    def __init__(
+        self, layer: Layer, emissions: np.ndarray, sentences: np.ndarray, allowed: np.ndarray | None = None
+    ) -> None:
+        self._layer, self._sentences = layer, sentences
+        self._weights = np.empty((len(emissions), len(layer.tags)), np.float32)
+        relative_scores(emissions, layer.tags, 1 / layer.temperature, -_EMISSION_RANGE, self._weights)
+        np.exp(self._weights, out=self._weights)
+        if allowed is not None:
+            self._weights *= allowed
+
+    def best_path(self) -> np.ndarray:
+        """The spans of the Viterbi path, as rows of starts, ends and labels."""
+        best, _ = self._sweep(best_only=True)
+        found = np.empty((3, len(self._weights)), np.int64)
+        first = trace_back(self._weights, self._sentences, self._layer.moves, self._layer.closing, best, found)
+        return found[:, first:].copy()
+
+    def best_spans(self) -> Spans:
+        found = self.best_path()
+        return Spans(found[0], found[1], found[2], self.probabilities(found))
+
+    def probabilities(self, spans: np.ndarray) -> np.ndarray:
+        probabilities = np.empty(spans.shape[1])
+        if len(probabilities):
+            span_probabilities(spans, self._weights, self._layer.moves, *self._sums, probabilities)
+        return probabilities
+
+    def log_total_and_counts(self) -> tuple[float, list[np.ndarray]]:
+        """The log of all paths' weight, and its gradients: for the emissions, opening, moves and closing."""
+        marginals, pairs = np.empty_like(self._sums[0]), np.zeros_like(self._layer.moves)
+        expected_counts(self._weights, self._sentences, *self._sums, marginals, pairs)
+        firsts, lasts = self._sentences[:-1], self._sentences[1:] - 1
+        counts = [marginals[:-1], marginals[firsts].sum(0), pairs * self._layer.moves, marginals[lasts].sum(0)]
+        return -np.log(self._sums[1]).sum(), counts
+
+    @cached_property
+    def _sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        forward, scales = self._sweep()
+        return forward, scales, self._sweep(backward=True)[0]
+
+    def _sweep(self, backward: bool = False, best_only: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        layer, (size, tag_count) = self._layer, self._weights.shape
+        chain = (layer.opening, layer.moves, layer.closing)
+        if backward:
+            chain = (layer.closing, layer.reversed_moves, layer.opening)
+        arriving, scales = np.empty((size + 1, tag_count)), np.empty(size)
+        sweep(self._weights, self._sentences, *chain, backward, best_only, arriving, scales)
+        return arriving, scales
