@@ -7,16 +7,18 @@ from hf_cner.backends.registering import register_with_transformers
 from hf_cner.model.errors import CnerError
 
 if TYPE_CHECKING:
+    from hf_cner.coding.coder import coder
     from hf_cner.data.loader import load_dataset
     from hf_cner.evaluation.evaluating import evaluate
     from hf_cner.tagger import pipeline
     from hf_cner.training.distillation import distill
     from hf_cner.training.train import train
 
-__all__ = ["CnerError", "distill", "evaluate", "load_dataset", "pipeline", "train"]
+__all__ = ["CnerError", "coder", "distill", "evaluate", "load_dataset", "pipeline", "train"]
 
 # Each is imported on first use, so that tagging does not wait for the training stack.
 _HOMES = {
+    "coder": "coding.coder",
     "distill": "training.distillation",
     "evaluate": "evaluation.evaluating",
     "load_dataset": "data.loader",

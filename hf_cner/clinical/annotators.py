@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hf_cner.clinical.annotator import Annotator
+from hf_cner.clinical.codes import Codes
 from hf_cner.clinical.findings import FindingRules
 from hf_cner.data.fields import Field
 from hf_cner.model.errors import CnerError
@@ -10,6 +11,7 @@ from hf_cner.model.errors import CnerError
 # In the order of a finding's keys. They run in the order that their `needs` ask for.
 ANNOTATORS: tuple[type[Annotator], ...] = (
     FindingRules,
+    Codes,
 )  # fmt: skip
 FIELDS = {field.name: field for annotator in ANNOTATORS for field in annotator.fields}
 _GIVERS = {field.name: annotator for annotator in ANNOTATORS for field in annotator.fields}

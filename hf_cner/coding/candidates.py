@@ -1,0 +1,58 @@
+"""The names that a mention may mean, and the chance of each from the table alone."""
+
+import numpy as np
+
+from hf_cner.coding.alignment import Alignments, Fit, Mention, Names, align
+from hf_cner.coding.codebook import Codebook
+from hf_cner.coding.name_index import Query
+
+FINALISTS = 14
+
+# The log odds of a name, as a weighted sum of its fit.
+_BIAS = -7.0
+_WEIGHTS = {
+    Fit.NAME_SHARE: 5.0,
+    Fit.NAME_SHARE_IN_PART: 2.0,
+    Fit.MENTION_SHARE: 2.0,
+    Fit.PART_SHARE: 2.0,
+    Fit.ADJACENT_SHARE: 0.5,
+    Fit.MISSING: -0.1,
+    Fit.HEAVIEST_MISSING: -0.2,
+    Fit.PRIOR: 1.0,
+}
+_WEIGHT_VECTOR = np.array([_WEIGHTS.get(fit, 0.0) for fit in Fit])
+
+
+def chances_from_table(book: Codebook, query: Query) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers of codes, and the chance of each."""
+    aligned = shortlist(query.mention, book.index.names, book.index.search(query))
+    codes = book.index.names.codes[aligned.names]
+    chances = chances_among_rivals(log_odds(aligned.fits), overlaps(query.mention, aligned, book.axes[codes]))
+    best = np.argsort(-chances, kind="stable")[:FINALISTS]
+    return codes[best], chances[best]
+
+
+def log_odds(fits: np.ndarray) -> np.ndarray:
+    return (fits * _WEIGHT_VECTOR).sum(1) + _BIAS
+
+
+def shortlist(mention: Mention, names: Names, found: list[np.ndarray]) -> Alignments:
+    """The best name of each code that was found, best first, without those that contradict the mention."""
+    aligned = align(mention, names, np.unique(np.concatenate(found)))
+    order = np.argsort(-log_odds(aligned.fits), kind="stable")
+    order = order[aligned.fits[order, Fit.CONTRADICTS] == 0]
+    _, firsts = np.unique(names.codes[aligned.names[order]], return_index=True)
+    return aligned.select(order[np.sort(firsts)])
+
+
+def overlaps(mention: Mention, aligned: Alignments, axes: np.ndarray) -> np.ndarray:
+    """[i, j]: the share of what name i explains in the mention that j explains too. Other axes do not count."""
+    is_taken = aligned.taken > 0
+    shared = (is_taken * mention.weights) @ is_taken.T + 1e-6
+    return shared / shared.diagonal()[:, None] * (axes[:, None] == axes)
+
+
+def chances_among_rivals(scores: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+    """Names that explain the same words share one chance with "none of them". Others may be right together."""
+    odds = np.exp(scores.clip(-30, 30))
+    return odds / (1 + overlap**2 @ odds)

@@ -1,0 +1,134 @@
+"""A table's names, laid out for finding those that a mention may mean."""
+
+import math
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_cner.coding.alignment import Mention, Names
+from hf_cner.coding.postings import Postings, best_rows
+from hf_cner.coding.wording import Wording, plain
+from hf_cner.model.folding import code_points
+
+LIGHT_WEIGHT = 0.15
+READINGS = 4  # of a mention's word: itself and its broader words
+BEST_FOR_WHOLE, BEST_FOR_PART = 40, 12
+
+_BRACKETS = re.compile(r"[\[【][^\]】]*[\]】]|[(（][^)）]*[)）]")
+_OTHER_NAMES = re.compile(r"\[([^\]]{2,})\](?=(?:\[[^\]]*\])*$)")
+
+
+class Query(NamedTuple):
+    mention: Mention
+    grams: np.ndarray  # the keys of its words and of their neighbouring pairs, in every reading
+    part_grams: list[np.ndarray]  # the same for each part, if it has several
+
+
+class NameIndex:
+    def __init__(self, wording: Wording, names: Names, postings: Postings) -> None:
+        self.wording, self.names, self.postings = wording, names, postings
+        keys, firsts = np.unique(names.words, return_index=True)
+        self._weights = dict(zip(keys.tolist(), names.weights[firsts].tolist(), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.names.codes)
+
+    @classmethod
+    def build(cls, wording: Wording, rows: Iterable[tuple[int, str, float]]) -> "NameIndex":
+        """`rows` are the number of a code, a name of it, and its prior."""
+        spellings: list[list[str]] = []
+        codes, priors, characters = [], [], []
+        for code, name, prior in rows:
+            for number, spelling in enumerate(_spellings(name)):
+                if words := list(dict.fromkeys(word for part in wording.parts(spelling) for word in part)):
+                    spellings.append(words)
+                    codes.append(code)
+                    priors.append(prior - 0.3 * (number > 0))
+                    characters.append(_characters(spelling))
+        all_words = [word for words in spellings for word in words]
+        counts = Counter(all_words)
+        keys = {word: word_key(word) for word in counts}
+        weights = {word: _weight(wording, word, count / len(spellings)) for word, count in counts.items()}
+        names = Names(
+            starts=np.cumsum([0, *map(len, spellings)]),
+            words=np.array([keys[word] for word in all_words], np.int64),
+            weights=np.array([weights[word] for word in all_words]),
+            character_starts=np.cumsum([0, *map(len, characters)]),
+            characters=code_points("".join(characters)).copy(),
+            claims=wording.as_rows([wording.claims(words) for words in spellings]),
+            demands=wording.as_rows([wording.demands(words) for words in spellings]),
+            codes=np.array(codes, np.int64),
+            priors=np.array(priors, np.float64),
+        )
+        return cls(wording, names, _postings(names, np.array([not wording.is_light(word) for word in all_words], bool)))
+
+    def read(self, text: str) -> Query | None:
+        """None if the text has no words."""
+        wording, parts = self.wording, self.wording.parts(text)
+        words = [word for part in parts for word in part]
+        if not words:
+            return None
+        readings = {word: [word_key(word), *map(word_key, wording.broader.get(word, ()))][:READINGS] for word in words}
+        mention = Mention(
+            words=np.array([readings[word] + [0] * (READINGS - len(readings[word])) for word in words], np.int64),
+            weights=np.array([self._weights.get(readings[word][0]) or _weight(wording, word, 0) for word in words]),
+            parts=np.array([number for number, part in enumerate(parts) for _ in part], np.int64),
+            characters=code_points(_characters(text)).copy(),
+            claims=wording.as_rows([wording.claims(part) for part in (*parts, words)]),
+        )
+
+        def grams(some: Sequence[str]) -> np.ndarray:
+            heavy = [readings[word] for word in some if not wording.is_light(word)]
+            pairs = [_pair_key(one, two) for left, right in pairwise(heavy) for one in left for two in right]
+            return np.array(sorted({*pairs, *(key for word in some for key in readings[word])}), np.int64)
+
+        return Query(mention, grams(words), [grams(part) for part in parts] if len(parts) > 1 else [])
+
+    def search(self, query: Query) -> list[np.ndarray]:
+        """The names that are most like the whole mention, and those most like each of its parts."""
+        found = [best_rows(self.postings.scores(query.grams, len(self)), BEST_FOR_WHOLE)]
+        return found + [best_rows(self.postings.scores(grams, len(self)), BEST_FOR_PART) for grams in query.part_grams]
+
+
+def word_key(word: str) -> int:
+    return zlib.crc32(word.encode())
+
+
+def _pair_key(first: int | np.ndarray, second: int | np.ndarray) -> int | np.ndarray:
+    return (first * 1_000_003 + second + 1) & 0xFFFFFFFF
+
+
+def _weight(wording: Wording, word: str, share_of_names: float) -> float:
+    """Rare and long words weigh more. The cap keeps the scale the same for a table of any size."""
+    rarity = -math.log(min(max(share_of_names, 0.002), 0.2))
+    if wording.is_light(word):
+        return LIGHT_WEIGHT * rarity
+    return rarity * (1 if word.isascii() else len(word) ** 0.4)
+
+
+def _characters(text: str) -> str:
+    """The distinct characters as they were written, which tell apart the names that have the same words."""
+    return "".join(dict.fromkeys(filter(str.isalnum, plain(text))))
+
+
+def _spellings(name: str) -> list[str]:
+    """In a table, brackets hold words that may be left out, and square ones at the end hold other names."""
+    others = [other for bracketed in _OTHER_NAMES.findall(name) for other in bracketed.split("/")]
+    return list(dict.fromkeys([name, _BRACKETS.sub("", name), *others]))
+
+
+def _postings(names: Names, is_heavy: np.ndarray) -> Postings:
+    """A name scores the weight that it shares with a mention, over a power of its own weight."""
+    rows = np.repeat(np.arange(len(names.codes)), np.diff(names.starts))
+    heavy = np.flatnonzero(is_heavy)
+    is_pair = rows[heavy[:-1]] == rows[heavy[1:]]
+    lefts, rights = heavy[:-1][is_pair], heavy[1:][is_pair]
+    keys = np.concatenate([names.words, _pair_key(names.words[lefts], names.words[rights])])
+    weights = np.concatenate([names.weights, 0.15 * (names.weights[lefts] + names.weights[rights])])
+    rows = np.concatenate([rows, rows[lefts]])
+    return Postings.build(keys, rows, weights / np.bincount(rows, weights)[rows] ** 0.65)

@@ -1,0 +1,125 @@
+"""Reading a mention or a table's name as words in their usual spelling, by the lists in `wording.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from hf_cner.model.folding import fold
+
+BUILT_IN = Path(__file__).with_suffix(".toml")
+BREAK = ";"  # the word for any mark that ends a part
+DENIED = "!"  # before each word that follows 不伴
+
+_ATOM = re.compile(r"[1-5][型级度期]|[a-z]+|\d+|[^\W_]|[-;]")
+_BREAKS = re.compile(r"[,;、。+?/:()\[\]【】\n]|(?<=[^\x00-\x7f])[ .]+(?=[^\x00-\x7f])")
+_TNM_OR_CODE = re.compile(r"[ycpr]*t[0-4x][a-d]? ?n[0-3x][a-c]? ?m[01x][a-c]?|\b[a-z]?\d\d\.[\dx]{3,}")
+_NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "一": 1, "二": 2, "三": 3, "四": 4, "五": 5}
+_RANK = re.compile(r"(?:(?<![a-z])|(?<=cin)|(?<=ckd))(i{1,3}|iv|v|[一二三四五])(?:[abc]\d?(?=期))? ?([型级度期°])")
+_VERTEBRA = re.compile(r"(?<![a-z])(l(?=[1-5])|t(?=[5-9]|1[0-2])|c(?=[5-7])|[颈胸腰](?=\d))([-\d/、]+)(?:椎体?)?")
+_SPINE = {"c": "颈", "t": "胸", "l": "腰"}
+
+
+class Wording:
+    """
+    >>> Wording(BUILT_IN.read_text("utf-8")).parts("右側卵巢Ca，II型DM")
+    [['右', '卵巢', '癌'], ['2型', '糖尿病']]
+    """
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        lists = tomllib.loads(source)
+        self._light, self._joining = set(lists["light"].split()), set(lists["joining"].split())
+        self.broader: dict[str, list[str]] = defaultdict(list)
+        for broad, narrower in lists["broader"].items():
+            for word in narrower.split():
+                self.broader[word].append(broad)
+
+        # For each word, a byte for each exclusive line, with a bit for each choice that the word allows.
+        self.lines = list(lists["exclusive"])
+        self._claims: dict[str, int] = defaultdict(int)
+        for line, choices in enumerate(lists["exclusive"].values()):
+            for choice, words in enumerate(choices):
+                for word in words.split():
+                    self._claims[word] |= 1 << (8 * line + choice)
+        self._must_be_stated = {word for words in lists["stated"].values() for word in words.split()}
+
+        self._phrases: dict[str, list[str]] = {"-": []}
+        self._lengths: dict[str, list[int]] = {"-": [1]}  # of the phrases that begin with an atom, longest first
+        for word in (*lists["words"].split(), *self._light, *self._claims, *lists["broader"], *self.broader):
+            self._add(word, [word])
+        for word in lists["silent"].split():
+            self._add(word, [])
+        # A usual spelling of two characters is one word. A longer one is made of words, and so can match in part.
+        for usual in sorted(lists["spellings"], key=len):
+            words = [usual] if len(usual) <= 2 else self._words(usual)
+            for spelling in (usual, *lists["spellings"][usual].split()):
+                self._add(spelling, words)
+
+    def parts(self, text: str) -> list[list[str]]:
+        """The words of each diagnosis or operation that `text` seems to list."""
+        parts: list[list[str]] = [[]]
+        is_denied = False
+        for word in self._words(_tidied(text)):
+            if word == BREAK or (word in self._joining and not is_denied):
+                parts.append([])
+                is_denied = False
+            if word != BREAK:
+                parts[-1].append(DENIED + word if is_denied else word)
+            is_denied = is_denied or word == "不伴"
+        return [part for number, part in enumerate(parts) if part and part not in parts[:number]]
+
+    def is_light(self, word: str) -> bool:
+        return word in self._light or word[0] == DENIED or word.isdigit()
+
+    def claims(self, words: list[str]) -> bytes:
+        """For each exclusive line, the choices that the words allow, or 0 if they say nothing of it."""
+        bits = 0
+        for word in self._claims.keys() & words:
+            bits |= self._claims[word]
+        if "左" in words and "右" in words:
+            bits |= self._claims["双"]
+        return bits.to_bytes(len(self.lines), "little")
+
+    def demands(self, words: list[str]) -> bytes:
+        """Like `claims`, for the words that a mention has to bear out."""
+        return self.claims([word for word in words if word in self._must_be_stated])
+
+    def as_rows(self, claims: list[bytes]) -> np.ndarray:
+        return np.frombuffer(bytearray().join(claims), np.uint8).reshape(-1, len(self.lines))
+
+    def _add(self, phrase: str, words: list[str]) -> None:
+        atoms = _ATOM.findall(phrase)
+        self._phrases[phrase] = words
+        self._lengths[atoms[0]] = sorted({len(atoms), *self._lengths.get(atoms[0], ())}, reverse=True)
+
+    def _words(self, text: str) -> list[str]:
+        """Take the longest known phrase at each place."""
+        atoms = _ATOM.findall(text)
+        words: list[str] = []
+        place = 0
+        while place < len(atoms):
+            for length in self._lengths.get(atoms[place], ()):
+                if (phrase := "".join(atoms[place : place + length])) in self._phrases:
+                    words += self._phrases[phrase]
+                    place += length
+                    break
+            else:
+                words.append(atoms[place])
+                place += 1
+        return words
+
+
+def plain(text: str) -> str:
+    """Without the differences of script, width, case and blanks."""
+    return "".join(fold(unicodedata.normalize("NFKC", text)).split())
+
+
+def _tidied(text: str) -> str:
+    text = _TNM_OR_CODE.sub(" ", fold(unicodedata.normalize("NFKC", text)))
+    text = _RANK.sub(lambda rank: f"{_NUMERALS[rank[1]]}{rank[2].replace('°', '度')}", text)
+    text = _VERTEBRA.sub(lambda level: f"{_SPINE.get(level[1], level[1])}椎", text)
+    return _BREAKS.sub(BREAK, text)
