@@ -74,7 +74,7 @@ def read_labelled(path, output):
         return [problem.reason for problem in report.bad_rows + report.bad_offsets]
     notes = read_evaluation_notes(path)
     assert all(0 <= each.start < each.end <= len(note.text) and each.label for note in notes for each in note.entities)
-    convert(notes, output)
+    convert(notes, output, overwrite=True)
     assert [(n.text, n.entities) for n in read_evaluation_notes(output)] == [(n.text, n.entities) for n in notes]
     return []
 

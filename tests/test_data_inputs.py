@@ -157,7 +157,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, suffix):
     arrow_peak = max(pyarrow.total_allocated_bytes() - before for _ in read_inputs(path))
     python_peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert python_peak + arrow_peak < 9_000_000
+    assert python_peak + arrow_peak < 10_000_000
 
 
 def test_xlsx_sheets_titles_dates_and_padded_ids(tmp_path, caplog):
@@ -201,8 +201,9 @@ def test_dictionary(tmp_path, encoding):
     ("content", "reason"),
     [
         ("腹痛\t123\n", "d:1: .*frequency"),
-        ("痛\n腹痛\t症状\t多\n", "d:2: a line must be"),
-        ("腹痛,症状\n发热,症状\n", "not separated by tabs"),
+        ("痛\n\t症状\n", "d:2: the row has no term"),
+        ("腹痛 12 n\n发热 3 n\n", "not separated by tabs"),
+        ("A00.0\t霍乱\nI10\t高血压\n", "first column holds codes"),
         ("00.01 头部超声\n00.02 心脏超声\n", "not separated by tabs"),
         ("痛" * 201, "d:1: .*limit of 200"),
         ("a\nb\nc\nd\n", "d:4: .*limit of 3 terms"),

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from hf_cner.cli.check_view import check_view
 from hf_cner.cli.console import results, say
-from hf_cner.cli.options import Data, as_wrong_call, counted
-from hf_cner.cli.views import check_view
+from hf_cner.cli.options import Data, Encoding, SkipBadRows, as_wrong_call, counted
 from hf_cner.data import checking, converting
 from hf_cner.io.writers import labelled as writers
 from hf_cner.model.errors import CnerError
@@ -18,6 +18,7 @@ from hf_cner.model.errors import CnerError
 def check(
     data: Data,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON, with every place.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Look for faults in labelled notes, before training on them.
 
@@ -27,7 +28,7 @@ def check(
     \b
     hf-cner check --data corrected.jsonl
     """
-    report = checking.check(data)
+    report = checking.check(data, encoding=encoding)
     if as_json:
         print(json.dumps(asdict(report), ensure_ascii=False))
     else:
@@ -45,6 +46,9 @@ def convert(
     least_confident_first: Annotated[
         bool, Option("--least-confident-first", help="Order the notes for review.")
     ] = False,
+    encoding: Encoding = None,
+    skip_bad_rows: SkipBadRows = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an output that exists.")] = False,
 ) -> None:
     """Write labelled notes in another format.
 
@@ -57,5 +61,14 @@ def convert(
     if format is not None:
         with as_wrong_call():
             writers.check_format(format)
-    for path, notes in converting.convert(source, output, format, least_confident=least_confident_first).items():
+    written = converting.convert(
+        source,
+        output,
+        format,
+        least_confident=least_confident_first,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+        overwrite=overwrite,
+    )
+    for path, notes in written.items():
         say(f"wrote {path}: {counted(notes, 'note')}")

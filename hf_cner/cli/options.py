@@ -15,6 +15,10 @@ def repeated(name: str, help: str, metavar: str) -> Any:
 
 
 Data = Annotated[str, Option(metavar="PATH", help="Labelled notes: a file, a folder, or a Hub dataset id.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of the text files, if it is not UTF-8, GB18030 or UTF-16.")
+]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave out and count labelled notes that have faults.")]
 Models = Annotated[
     list[str] | None,
     Option("--model", metavar="MODEL", help="A model folder, a Hub id or 'starter'. Repeat it for a vote."),

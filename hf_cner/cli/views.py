@@ -9,13 +9,11 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from hf_cner.data.checking import CheckReport
 from hf_cner.data.notes import Note
 from hf_cner.io.writers.rows import Finding
 from hf_cner.io.writers.tables import FINDING_COLUMNS, finding_cells
 
 COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
-PLACES_SHOWN = 3
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -71,34 +69,6 @@ def scores_table(scores: dict[str, Any], before: dict[str, Any] | None = None, t
     rows.append(row(Text("all", "bold"), sum(rates["support"] for rates in per_label.values()), scores, before))
     compared = ["F before", "F after"] if before else ["strict F"]
     return table(["type", "gold", *compared, "precision", "recall", "relaxed F"], rows, title)
-
-
-def check_view(report: CheckReport) -> tuple[Table, Text]:
-    """The counts per split, and a line for each problem."""
-    labels = dict.fromkeys(label for counts in report.labels.values() for label in counts)
-    rows = [[label, *(counts.get(label, 0) for counts in report.labels.values())] for label in labels]
-    counts = table(["", *report.notes], [[Text("notes", "bold"), *report.notes.values()], *rows])
-
-    def places(sources: list[str]) -> str:
-        return f"× {len(sources)} ({', '.join(sources[:PLACES_SHOWN])}{', …' * (len(sources) > PLACES_SHOWN)})"
-
-    problems = {
-        "bad rows": report.bad_rows,
-        "bad offsets": report.bad_offsets,
-        "overlaps": report.overlaps,
-        "notes repeated across splits": report.repeated_across_splits,
-        "notes repeated within a split": report.repeated_within_split,
-    }
-    sections = {name: [f"{each.source}: {each.reason}" for each in found] for name, found in problems.items()}
-    sections["mentions with several labels"] = [
-        each.mention + "".join(f"\n    {label} {places(sources)}" for label, sources in each.sources.items())
-        for each in report.inconsistent
-    ]
-    lines = []
-    for name, entries in sections.items():
-        lines.append(Text(f"{name}: {len(entries):,}", "bold yellow" if entries else "green"))
-        lines += (literal(f"  {entry}") for entry in entries)
-    return counts, Text("\n").join(lines)
 
 
 def _cell(value: Any) -> Text:

@@ -44,12 +44,12 @@ class CheckReport:
         return not self.bad_rows and not self.bad_offsets
 
 
-def check(source: Source) -> CheckReport:
+def check(source: Source, *, encoding: str | None = None) -> CheckReport:
     """Read every split to its end, going on past bad rows and spans."""
     report = CheckReport()
     splits: dict[str, list[Note]] = {}
     with Tally() as tally:
-        readers = open_splits(source, tally)
+        readers = open_splits(source, tally, encoding)
         for split in SPLITS:
             for item in readers.get(split, ()):
                 if isinstance(item, BadRow):

@@ -1,12 +1,13 @@
 """Labelled notes from one format to another."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from hf_cner.data.corpus import read_splits
 from hf_cner.data.notes import Note
 from hf_cner.io.files import StrPath, replacing, reporting
 from hf_cner.io.labelled.sources import Source
-from hf_cner.io.protection import protect_inputs
+from hf_cner.io.protection import protect_existing, protect_inputs
 from hf_cner.io.writers.labelled import FORMATS, check_format, least_confident_first, write_notes
 from hf_cner.model.errors import CnerError
 
@@ -15,12 +16,19 @@ _FORMAT_OF_SUFFIX = {".conll": "conll", ".bio": "conll", **dict.fromkeys((".json
 
 
 def convert(
-    source: Source, output: StrPath, format: str | None = None, *, least_confident: bool = False
+    source: Source,
+    output: StrPath,
+    format: str | None = None,
+    *,
+    least_confident: bool = False,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
+    overwrite: bool = False,
 ) -> dict[Path, int]:
     """Write the notes of `source` in another format, and return the number of notes in each file written.
 
     Without `format`, the suffix .conll or .bio means CoNLL and the default is JSON Lines. A source with several splits
-    needs a new folder as `output`, and gets a file for each. `least_confident` puts the least confident notes first.
+    needs a folder as `output`, and gets a file for each. `least_confident` puts the least confident notes first.
     """
     output = Path(output)
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())
@@ -29,29 +37,28 @@ def convert(
     check_format(format)
     with reporting(output):
         protect_inputs(output, source)
-        splits = read_splits(source)
-        if least_confident:
-            splits = {split: least_confident_first(notes) for split, notes in splits.items()}
-        if len(splits) == 1:
-            if output.is_dir():
-                raise CnerError(f"{output}: a folder, where a file name is needed")
-            (notes,) = splits.values()
-            with replacing(output) as temporary:
-                _write(notes, temporary, format)
-            return {output: len(notes)}
-        if output.suffix or (output.exists() and (not output.is_dir() or any(output.iterdir()))):
-            raise CnerError(
-                f"{output}: the source has the splits {', '.join(splits)}, which one file would mix; "
-                "name a new folder, without a suffix, or convert one split"
-            )
-        names = {split + _SUFFIXES[format]: notes for split, notes in splits.items()}
-        with replacing(output) as temporary:
-            temporary.mkdir()
-            for name, notes in names.items():
-                _write(notes, temporary / name, format)
-    return {output / name: len(notes) for name, notes in names.items()}
+        protect_existing(output, overwrite)
+        splits = read_splits(source, encoding=encoding, skip_bad_rows=skip_bad_rows)
+        files = _notes_by_file(splits, output, format)
+        with ExitStack() as finished:  # no file appears before all are written
+            if len(splits) > 1:
+                output.mkdir(0o700, parents=True, exist_ok=True)
+            for path, notes in files.items():
+                temporary = finished.enter_context(replacing(path, private=True))
+                with temporary.open("w", encoding="utf-8", newline="") as stream:
+                    write_notes(least_confident_first(notes) if least_confident else notes, stream, format)
+    return {path: len(notes) for path, notes in files.items()}
 
 
-def _write(notes: list[Note], path: Path, format: str) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        write_notes(notes, stream, format)
+def _notes_by_file(splits: dict[str, list[Note]], output: Path, format: str) -> dict[Path, list[Note]]:
+    if len(splits) == 1:
+        if output.is_dir():
+            raise CnerError(f"{output}: a folder, where a file name is needed")
+        (notes,) = splits.values()
+        return {output: notes}
+    if output.suffix or output.is_file():
+        raise CnerError(
+            f"{output}: the source has the splits {', '.join(splits)}, which one file would mix; "
+            "name a new folder, without a suffix, or convert one split"
+        )
+    return {output / (split + _SUFFIXES[format]): notes for split, notes in splits.items()}

@@ -16,15 +16,23 @@ from hf_cner.model.errors import CnerError
 
 
 def read_splits(
-    source: Source, splits: Sequence[str] = SPLITS, *, group_column: str | None = None
+    source: Source,
+    splits: Sequence[str] = SPLITS,
+    *,
+    group_column: str | None = None,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
 ) -> dict[str, list[Note]]:
     """Read the named splits of a path, a Hub id, a dataset or a list of notes. No other split is opened.
 
     A source without splits is "train", and "dev" is "validation". A split without notes is left out.
+    With `skip_bad_rows`, a note with a bad row or span is counted and left out, where it would be an error.
     """
     with Tally() as tally:
-        readers = open_splits(source, tally)
-        found = {split: notes for split in splits if (notes := _strictly(readers.get(split, ())))}
+        readers = open_splits(source, tally, encoding)
+        found = {
+            split: notes for split in splits if (notes := _good_notes(readers.get(split, ()), skip_bad_rows, tally))
+        }
     if not found and set(readers) <= set(splits):
         raise no_notes(source)
     if group_column is not None:
@@ -32,27 +40,27 @@ def read_splits(
     return found
 
 
-def read_evaluation_notes(source: Source) -> list[Note]:
+def read_evaluation_notes(source: Source, *, encoding: str | None = None, skip_bad_rows: bool = False) -> list[Note]:
     """The test split if there is one, or else the validation split, or else every note."""
     with Tally() as tally:
-        readers = open_splits(source, tally)
+        readers = open_splits(source, tally, encoding)
         for split in reversed(SPLITS):
-            if notes := _strictly(readers.get(split, ())):
+            if notes := _good_notes(readers.get(split, ()), skip_bad_rows, tally):
                 return notes
     raise no_notes(source)
 
 
-def read_predictions(path: StrPath, gold: list[Note]) -> list[list[Entity]]:
+def read_predictions(path: StrPath, gold: list[Note], *, encoding: str | None = None) -> list[list[Entity]]:
     """The predicted entities of each gold note, from any labelled format or from a CCKS submission.
 
     Notes are paired by id. Those that are left, as in a format without ids, are paired by their text.
     """
     path = existing(path)
     with Tally() as tally:
-        if path.is_file() and looks_like_submission(path):
-            predicted = _strictly(settle(read_submission(path, gold), tally))
+        if path.is_file() and looks_like_submission(path, encoding):
+            predicted = _good_notes(settle(read_submission(path, encoding, gold), tally), False, tally)
         else:
-            predicted = read_evaluation_notes(path)
+            predicted = read_evaluation_notes(path, encoding=encoding)
         paired, unpaired = _pair(predicted, gold)
         texts = {note.id: note.text for index, note in enumerate(gold) if index not in paired}
         done = {(gold[index].id, gold[index].text) for index in paired}
@@ -88,11 +96,14 @@ def _pair(predicted: list[Note], gold: list[Note]) -> tuple[dict[int, Note], lis
     return paired, predicted
 
 
-def _strictly(items: Iterable[Note | BadRow]) -> list[Note]:
+def _good_notes(items: Iterable[Note | BadRow], skip_bad_rows: bool, tally: Tally) -> list[Note]:
     items = list(items)
-    if bad := [item for item in items if isinstance(item, BadRow)]:
+    bad = [item for item in items if isinstance(item, BadRow)]
+    if bad and not skip_bad_rows:
         more = f" (and {len(bad) - 1:,} more; `hf-cner check` lists them all)" if len(bad) > 1 else ""
         raise CnerError(f"{bad[0]}{more}")
+    for row in bad:
+        tally.add("bad rows and spans, left out", row.source)
     return [item for item in items if isinstance(item, Note)]
 
 

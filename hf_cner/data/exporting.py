@@ -27,7 +27,7 @@ def export_dataset(source: Source, output: Path, title: str, description: str, s
         raise CnerError(f"{output}: already exists; name a new folder")
     dataset = load_dataset(source, seed=seed)
     files = {split: f"data/{split}-00000-of-00001.parquet" for split in dataset}
-    with replacing(output) as folder:
+    with replacing(output, private=True) as folder:
         (folder / "data").mkdir(parents=True)
         for split, name in files.items():
             pyarrow.parquet.write_table(dataset[split].data.table, folder / name)

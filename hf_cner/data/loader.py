@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     from datasets import DatasetDict
 
 
-def load_dataset(source: Source, *, seed: int = 0, group_column: str | None = None) -> "DatasetDict":
+def load_dataset(
+    source: Source,
+    *,
+    seed: int = 0,
+    group_column: str | None = None,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
+) -> "DatasetDict":
     """Load labelled notes in any supported format, with the columns id, text and entities.
 
     If the source has no validation split, 20% of its training notes become one, chosen by `seed`. The dataset is built
@@ -23,7 +30,7 @@ def load_dataset(source: Source, *, seed: int = 0, group_column: str | None = No
     """
     from datasets import Dataset, DatasetDict, Features, List, Value
 
-    splits = read_splits(source, group_column=group_column)
+    splits = read_splits(source, group_column=group_column, encoding=encoding, skip_bad_rows=skip_bad_rows)
     if "train" in splits and "validation" not in splits:
         splits["train"], splits["validation"] = split_development(splits["train"], seed=seed)
     string, integer = Value("string"), Value("int32")

@@ -25,6 +25,7 @@ class Note:
     source: str = ""  # "file:line", for messages
     group: str | None = None  # notes of one group (a patient) stay on one side of a split
     columns: dict[str, Any] = field(default_factory=dict)  # carried through to the output
+    heading: str | None = None  # the name of the table column that held the text
 
     def place(self, entity: Entity | None = None) -> str:
         """Where the note, or one of its entities, came from."""

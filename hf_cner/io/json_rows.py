@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from hf_cner.data.notes import BadRow
-from hf_cner.io.files import ROW_TOO_LONG, open_text, read_lines, read_text
+from hf_cner.io.files import ROW_TOO_LONG, Readable, read_head, read_lines, read_text
 
 Row = tuple[str, dict[str, Any]]  # "file:line", and the values by column
 
@@ -19,28 +18,24 @@ _DOCUMENT = re.compile(r"\s*(\[\s*[{\]]|\{[ \t]*[\r\n])")
 _UNPARSED = "not valid JSON"
 
 
-def _head(path: Path) -> str:
-    with open_text(path) as stream:
-        return stream.read(1 << 16)
-
-
-def looks_like_json(path: Path) -> bool:
-    head = _head(path)
+def looks_like_json(head: str) -> bool:
+    """Whether a file that begins so is JSON, even if its first lines are broken."""
     lines = islice(filter(None, map(str.strip, head.split("\n"))), 10)
     return bool(_DOCUMENT.match(head)) or any(re.match(r'\{\s*["\']', line) for line in lines)
 
 
-def read_json_rows(path: Path) -> Iterator[Row | BadRow]:
-    return _document_rows(path) if _DOCUMENT.match(_head(path)) else _line_rows(path)
+def read_json_rows(path: Readable, encoding: str | None) -> Iterator[Row | BadRow]:
+    read = _document_rows if _DOCUMENT.match(read_head(path, encoding)) else _line_rows
+    return read(path, encoding)
 
 
 def _row(source: str, value: Any) -> Row | BadRow:
     return (source, value) if isinstance(value, dict) else BadRow(source, "not a JSON object")
 
 
-def _line_rows(path: Path) -> Iterator[Row | BadRow]:
+def _line_rows(path: Readable, encoding: str | None) -> Iterator[Row | BadRow]:
     name = str(path)
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         source = f"{name}:{number}"
         if line is None:
             yield BadRow(source, ROW_TOO_LONG)
@@ -53,8 +48,8 @@ def _line_rows(path: Path) -> Iterator[Row | BadRow]:
                 yield _row(source, value)
 
 
-def _document_rows(path: Path) -> Iterator[Row | BadRow]:
-    text = read_text(path)
+def _document_rows(path: Readable, encoding: str | None) -> Iterator[Row | BadRow]:
+    text = read_text(path, encoding)
     position, counted, line, in_array = 0, 0, 1, False
     while gap := (_BETWEEN_ITEMS if in_array else _BLANKS).match(text, position):
         position = gap.end()

@@ -1,10 +1,19 @@
-"""Refusing, before the work starts, an output that would destroy an input."""
+"""Refusing, before the work starts, an output that would destroy an input or earlier work."""
 
 import os
 from pathlib import Path
 
+from hf_cner.io.files import reporting
 from hf_cner.io.layout import with_companions
 from hf_cner.model.errors import CnerError
+
+
+def protect_existing(output: Path, overwrite: bool) -> None:
+    """Refuse an output that holds anything, unless `overwrite` is set. An empty file or folder has nothing to lose."""
+    with reporting(output):
+        taken = any(output.iterdir()) if output.is_dir() else output.is_file() and output.stat().st_size > 0
+    if taken and not overwrite:
+        raise CnerError(f"{output} already exists; choose another name, or replace it with --overwrite")
 
 
 def protect_inputs(output: Path, *inputs: object) -> None:

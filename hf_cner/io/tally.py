@@ -14,6 +14,13 @@ class Tally:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._places: defaultdict[str, list[str]] = defaultdict(list)
+        self._told: set[str] = set()
+
+    def tell(self, what: str, place: object) -> None:
+        """Say at once what was chosen for the user, but only for the first place."""
+        if what not in self._told:
+            self._told.add(what)
+            logger.info("%s: %s", place, what)
 
     def add(self, what: str, place: object, count: int = 1) -> None:
         self._counts[what] += count

@@ -1,60 +1,105 @@
 """A user's term list."""
 
 import re
+from collections.abc import Iterator
 
-from hf_cner.io.files import NOT_TEXT, StrPath, existing, is_damaged, read_lines
+from hf_cner.io.files import StrPath, existing
+from hf_cner.io.plain.delimited import TextRow
+from hf_cner.io.plain.grids import read_grids
+from hf_cner.io.plain.headings import simplified
+from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
+
+Entry = tuple[str, str | None]
 
 MAX_TERMS = 1_000_000
 MAX_TERM_LENGTH = 200
 MAX_DICTIONARY_BYTES = 100_000_000
 
-_FORM = "a line must be `term` or `term<TAB>label`"
-_HEADERS = {("term", "label"), ("term", "type"), ("word", "label"), ("术语", "类型"), ("术语", "标签")}
+_FORM = "a row must be a term, or a term and its label, unless a header names the columns `term` and `label`"
+_HEADER_SEARCH_ROWS = 10
+# Each in order of preference.
+_TERM_NAMES = ("terms?|术语|词条|词语?|实体", "word|entity|mention|text|name|.{0,4}名称|药名|通用名")
+_LABEL_NAMES = ("label|标签", "(entity)?type|category|(实体|术语)?(类型|类别)")
+_CODE = re.compile(r"[A-Z]?\d+(\.[\w+*]*)?", re.ASCII)
+_UNCUT_COLUMNS = re.compile(r"[,，;|]\s*\D|\s[^\x00-\x7f]|\s\d+(\s[a-z]+)?$")
 
 
-def read_dictionary(path: StrPath) -> list[tuple[str, str | None]]:
-    """The distinct (term, label) pairs of a file, in order. Blank lines and lines that begin with # are passed over."""
+def read_dictionary(path: StrPath, encoding: str | None = None) -> list[Entry]:
+    """The distinct (term, label) pairs of a list or a table, in order. Rows that begin with # are passed over.
+
+    >>> read_dictionary("terms.xlsx")
+    [('维生素 B12', '药物'), ('腹痛', None)]
+    """
     path = existing(path)
     if path.stat().st_size > MAX_DICTIONARY_BYTES:
         raise CnerError(f"{path}: larger than the limit of {MAX_DICTIONARY_BYTES:,} bytes for a dictionary")
-    entries: dict[tuple[str, str | None], int] = {}
-    for number, line in read_lines(path):
-        try:
-            entry = _entry(line)
-        except CnerError as error:
-            raise CnerError(f"{path}:{number}: {error}") from None
-        if entry is None or (not entries and (entry[0].lower(), (entry[1] or "").lower()) in _HEADERS):
-            continue
-        entries.setdefault(entry, number)
-        if len(entries) > MAX_TERMS:
-            raise CnerError(f"{path}:{number}: more than the limit of {MAX_TERMS:,} terms")
+    entries: dict[Entry, None] = {}
+    with Tally() as tally:
+        grids = [(name, *_find_columns(rows, name, tally)) for name, rows in _uncommented(path, encoding)]
+        has_header = any(positions for _, positions, _ in grids)
+        for name, positions, rows in grids:
+            if has_header and positions is None:
+                tally.add("sheets without a column of terms, skipped", name)
+                continue
+            for number, cells in rows:
+                if positions is None and any(cells[2:]):
+                    tally.add("dictionary rows with more than a term and a label, which alone are read", name)
+                entries[_entry(cells, *(positions or (0, 1)), f"{name}:{number}")] = None
+                if len(entries) > MAX_TERMS:
+                    raise CnerError(f"{name}:{number}: more than the limit of {MAX_TERMS:,} terms")
     if not entries:
         raise CnerError(f"{path}: the dictionary has no terms")
-    # A term may hold a comma or a space. If every one does, they are columns, and no term would ever match.
-    if len(entries) > 1 and all(
-        label is None and re.search(r"[,，;|]\s*\D|\s[^\x00-\x7f]", term) for term, label in entries
-    ):
-        raise CnerError(f"{path}:{min(entries.values())}: the columns are not separated by tabs; {_FORM}")
+    if len(entries) > 1 and not has_header:
+        # One term may look like this. If every one does, none would ever match.
+        if all(label is None and _UNCUT_COLUMNS.search(term) for term, label in entries):
+            raise CnerError(f"{path}: the columns are not separated by tabs or commas; {_FORM}")
+        if all(_CODE.fullmatch(term) for term, _ in entries):
+            raise CnerError(f"{path}: the first column holds codes or numbers; {_FORM}")
     return list(entries)
 
 
-def _entry(line: str | None) -> tuple[str, str | None] | None:
-    if line is not None and (not line.strip() or line.lstrip().startswith("#")):
-        return None
-    fields = [_unquoted(field.strip()) for field in (line or "").rstrip().split("\t", 2)]
-    if line is None or max(map(len, fields)) > MAX_TERM_LENGTH:
-        raise CnerError(f"a term or label is longer than the limit of {MAX_TERM_LENGTH} characters")
-    if is_damaged(line):
-        raise CnerError(NOT_TEXT)
-    if len(fields) > 2 or not fields[0]:
-        raise CnerError(_FORM)
-    label = fields[1] if len(fields) == 2 else ""
+def _uncommented(path: StrPath, encoding: str | None) -> Iterator[tuple[str, list[TextRow]]]:
+    for name, rows in read_grids(path, encoding):
+        if kept := [row for row in rows if not row[1][0].startswith("#")]:
+            yield name, kept
+
+
+def _position(names: list[str], patterns: tuple[str, ...]) -> int | None:
+    found = (index for pattern in patterns for index, name in enumerate(names) if re.fullmatch(pattern, name))
+    return next(found, None)
+
+
+def _find_columns(rows: list[TextRow], name: str, tally: Tally) -> tuple[tuple[int, int | None] | None, list[TextRow]]:
+    """The positions of the term and the label if there is a header, and the rows below it."""
+    for index, (number, header) in enumerate(rows[:_HEADER_SEARCH_ROWS]):
+        names = [simplified(cell) for cell in header]
+        term, label = _position(names, _TERM_NAMES), _position(names, _LABEL_NAMES)
+        # A label may be called 药品名称, but it does not come first, and other rows have it too.
+        is_header = term is not None and (term == 0 or label is not None or not _is_repeated(rows, index, term))
+        if term is not None and is_header and (index == 0 or sum(map(bool, names)) > 1):
+            if index:
+                tally.add("lines above the header, skipped", f"{name}:1", index)
+            labels = "no column" if label is None else header[label]
+            tally.tell(f"the terms are read from {header[term]}, and their labels from {labels}", name)
+            return (term, label), [row for row in rows[index + 1 :] if row[1] != header]
+        if number == 0:  # the keys of JSON, or the columns of Parquet
+            raise CnerError(f"{name}: no column is called `term`")
+    return None, rows
+
+
+def _is_repeated(rows: list[TextRow], index: int, position: int) -> bool:
+    value = rows[index][1][position]
+    return len(rows) == 1 or sum(cells[position : position + 1] == [value] for _, cells in rows) > 1
+
+
+def _entry(cells: list[str], term_position: int, label_position: int | None, source: str) -> Entry:
+    term = cells[term_position] if term_position < len(cells) else ""
+    label = cells[label_position] if label_position is not None and label_position < len(cells) else ""
+    if max(len(term), len(label)) > MAX_TERM_LENGTH:
+        raise CnerError(f"{source}: a term or label is longer than the limit of {MAX_TERM_LENGTH} characters")
+    if not term:
+        raise CnerError(f"{source}: the row has no term")
     if label.replace(".", "", 1).isdigit():
-        raise CnerError(f"the second column is a number, such as a frequency, and not a label; {_FORM}")
-    return fields[0], label or None
-
-
-def _unquoted(field: str) -> str:
-    """Spreadsheets put quotes around a cell that holds a comma or a quote."""
-    return field[1:-1].replace('""', '"').strip() if len(field) > 1 and field[0] == field[-1] == '"' else field
+        raise CnerError(f"{source}: the label is a number, such as a frequency; {_FORM}")
+    return term, label or None

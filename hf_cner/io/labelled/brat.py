@@ -13,9 +13,9 @@ _ENTITY = re.compile(r"T\d+\s+(\S+)\s+(\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)
 _OTHER_ANNOTATION = re.compile(r"([REAMN#]\d*|\*)\s")
 
 
-def read_brat(note: Note, path: Path, tally: Tally) -> Iterator[Draft | BadRow]:
+def read_brat(note: Note, path: Path, encoding: str | None, tally: Tally) -> Iterator[Draft | BadRow]:
     draft = Draft(note)
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         source = f"{path}:{number}"
         if line and (match := _ENTITY.fullmatch(line.rstrip("\r\n"))):
             label, offsets, mention = match.groups()

@@ -28,9 +28,9 @@ def file_number(name: str) -> str | None:
     return (digits.lstrip("0") or "0") if digits else None
 
 
-def read_ccks(note: Note, path: Path) -> Iterator[Draft | BadRow]:
+def read_ccks(note: Note, path: Path, encoding: str | None) -> Iterator[Draft | BadRow]:
     draft = Draft(note)
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         if line is None or len(line) > _LONGEST_SPAN_LINE:
             yield BadRow(f"{path}:{number}", _SPAN_FORM)
         elif match := _SPAN.fullmatch(line.rstrip("\r\n")):
@@ -41,18 +41,18 @@ def read_ccks(note: Note, path: Path) -> Iterator[Draft | BadRow]:
     yield draft
 
 
-def looks_like_submission(path: Path) -> bool:
-    lines = [line.strip() for _, line in islice(read_lines(path), 50) if line and line.strip()]
+def looks_like_submission(path: Path, encoding: str | None) -> bool:
+    lines = [line.strip() for _, line in islice(read_lines(path, encoding), 50) if line and line.strip()]
     return any(re.match(r'[^,\t{\["]+,[^\t]*\t\d+\t\d+\t|\d+,$', line) for line in lines)
 
 
-def read_submission(path: Path, gold: list[Note]) -> Iterator[Draft | BadRow]:
+def read_submission(path: Path, encoding: str | None, gold: list[Note]) -> Iterator[Draft | BadRow]:
     """Rows of `id,mention TAB start TAB end TAB type;...`. The texts come from `gold`."""
     named: dict[str | None, list[Note]] = {}
     for note in gold:
         for name in {note.id, file_number(note.id)}:
             named.setdefault(name, []).append(note)
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         source = f"{path}:{number}"
         if line is None:
             yield BadRow(source, ROW_TOO_LONG)

@@ -43,16 +43,16 @@ def _token_and_tag(line: str | None) -> tuple[str, tuple[str, str]] | None:
     return chr(int(escaped[1], 16)) if escaped else token, tag
 
 
-def looks_like_conll(path: Path) -> bool:
-    lines = list(islice((line for _, line in read_lines(path) if line is None or line.strip()), 50))
+def looks_like_conll(path: Path, encoding: str | None) -> bool:
+    lines = list(islice((line for _, line in read_lines(path, encoding) if line is None or line.strip()), 50))
     tokens = sum(_token_and_tag(line) is not None for line in lines)
     return tokens > 0 and 2 * tokens >= sum(not (line or "").startswith("#") for line in lines)
 
 
-def read_conll(path: Path, tally: Tally) -> Iterator[Draft | BadRow]:
+def read_conll(path: Path, encoding: str | None, tally: Tally) -> Iterator[Draft | BadRow]:
     rows: list[tuple[str, tuple[str, str], str]] = []
     name = str(path)
-    for number, line in chain(read_lines(path), [(0, "")]):
+    for number, line in chain(read_lines(path, encoding), [(0, "")]):
         if line is not None and (line.strip() in ("", ",", ";") or line.startswith("-DOCSTART-")):
             if rows:
                 tokens, tags, sources = zip(*rows, strict=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_cner.data.notes import BadRow, Note
-from hf_cner.io.files import StrPath, existing, first_bytes, list_files
+from hf_cner.io.files import StrPath, existing, first_bytes, list_files, read_head
 from hf_cner.io.json_rows import looks_like_json, read_json_rows
 from hf_cner.io.labelled import arrow, ccks
 from hf_cner.io.labelled.brat import read_brat
@@ -28,12 +28,12 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _FILE_SUFFIX = re.compile(r"\.(jsonl?|txt|conll|bio|bmes|ann|parquet|[ct]sv|xlsx)$", re.IGNORECASE)
 
 
-def open_splits(source: Source, tally: Tally) -> dict[str, Items]:
+def open_splits(source: Source, tally: Tally, encoding: str | None = None) -> dict[str, Items]:
     """A reader for each split. A split's files are not opened until its reader is used."""
     if _is_hub_id(source):
         return _open_mapping(arrow.open_hub_dataset(source), source, tally)
     if isinstance(source, str | os.PathLike):
-        return _open_path(source, tally)
+        return _open_path(source, encoding, tally)
     return _open_mapping(source if isinstance(source, Mapping) else {"train": source}, "dataset", tally)
 
 
@@ -82,10 +82,10 @@ def _numbered(drafts: Iterable[Draft | BadRow], prefix: str, tally: Tally) -> It
         yield item
 
 
-def _open_path(source: StrPath, tally: Tally) -> dict[str, Items]:
+def _open_path(source: StrPath, encoding: str | None, tally: Tally) -> dict[str, Items]:
     path = existing(source)
     if path.is_file():
-        return {"train": _read_files(with_companions(path), path.parent, tally, alone=True)}
+        return {"train": _read_files(with_companions(path), path.parent, encoding, tally, alone=True)}
     files = list_files(path)
     paired = {file for pair in _pairs(files).items() for file in pair}
     by_split: dict[str | None, list[Path]] = {}
@@ -100,7 +100,7 @@ def _open_path(source: StrPath, tally: Tally) -> dict[str, Items]:
         for file in outside:
             if file.name not in ("README.md", "dataset_dict.json"):  # a dataset's own description
                 tally.add("files outside the train, validation and test splits, skipped", file)
-    return {str(split): _read_files(members, path, tally) for split, members in by_split.items()}
+    return {str(split): _read_files(members, path, encoding, tally) for split, members in by_split.items()}
 
 
 def _pairs(files: list[Path]) -> dict[Path, Path]:
@@ -108,7 +108,7 @@ def _pairs(files: list[Path]) -> dict[Path, Path]:
     return {file: spans for file in files if (spans := annotation_file(file)) is not None and spans in present}
 
 
-def _read_files(files: list[Path], folder: Path, tally: Tally, alone: bool = False) -> Items:
+def _read_files(files: list[Path], folder: Path, encoding: str | None, tally: Tally, alone: bool = False) -> Items:
     pairs = _pairs(files)
     saved = {parent for parent in {file.parent for file in files} if arrow.is_saved_dataset(parent)}
     annotations = set(pairs.values())
@@ -122,16 +122,20 @@ def _read_files(files: list[Path], folder: Path, tally: Tally, alone: bool = Fal
         try:
             drafts: Iterable[Draft | BadRow] | None
             if file in pairs:
-                note = read_note_file(file, names[file])
+                note = read_note_file(file, names[file], encoding)
                 note.group = numbers.get(file) if by_patient else None
                 spans = pairs[file]
-                drafts = ccks.read_ccks(note, spans) if file in numbers else read_brat(note, spans, tally)
+                drafts = (
+                    ccks.read_ccks(note, spans, encoding)
+                    if file in numbers
+                    else read_brat(note, spans, encoding, tally)
+                )
             elif file.parent in saved:
                 drafts = read_records(
                     arrow.dataset_rows(arrow.open_saved_dataset(file.parent), str(file.parent)), tally
                 )
             else:
-                drafts = _read_by_content(existing(file), tally, alone)
+                drafts = _read_by_content(existing(file), encoding, tally, alone)
             if drafts is not None:
                 yield from _numbered(drafts, f"{names[file]}:" if len(files) > 1 else "", tally)
             elif alone:
@@ -145,7 +149,7 @@ def _read_files(files: list[Path], folder: Path, tally: Tally, alone: bool = Fal
             yield BadRow.for_file(file, error)
 
 
-def _read_by_content(path: Path, tally: Tally, alone: bool) -> Iterable[Draft | BadRow] | None:
+def _read_by_content(path: Path, encoding: str | None, tally: Tally, alone: bool) -> Iterable[Draft | BadRow] | None:
     start = first_bytes(path, 4)
     if start == b"PAR1":
         rows: list[Any] = list(arrow.dataset_rows(arrow.open_parquet(path), str(path)))
@@ -153,10 +157,10 @@ def _read_by_content(path: Path, tally: Tally, alone: bool) -> Iterable[Draft | 
         return [] if alone else None
     elif start == b"PK\x03\x04":
         return None
-    elif looks_like_conll(path):
-        return read_conll(path, tally)
-    elif looks_like_json(path):
-        rows = list(read_json_rows(path))
+    elif looks_like_conll(path, encoding):
+        return read_conll(path, encoding, tally)
+    elif looks_like_json(read_head(path, encoding)):
+        rows = list(read_json_rows(path, encoding))
     else:
         return None
     # In a folder, sound JSON without labels is some other file. Broken JSON may be the notes, so it is reported.

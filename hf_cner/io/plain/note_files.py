@@ -8,8 +8,8 @@ from hf_cner.model.errors import CnerError
 from hf_cner.model.text import MAX_NOTE_LENGTH
 
 
-def read_note_file(path: Path, note_id: str) -> Note:
-    with open_text(path) as stream:
+def read_note_file(path: Path, note_id: str, encoding: str | None) -> Note:
+    with open_text(path, encoding) as stream:
         text = stream.read(MAX_NOTE_LENGTH + 1)
     if is_damaged(text):
         raise CnerError(f"{path}: {NOT_TEXT}")
