@@ -6,10 +6,9 @@ import torch
 from tiny import LABELS, make_notes, random_model, triples
 
 import hf_cner
-from hf_cner.data.notes import Entity, Note
 from hf_cner.model.pipeline import CnerEnsemblePipeline
 from hf_cner.model.variants import VARIANTS
-from hf_cner.training.adaptation import grow, with_kept_types
+from hf_cner.training.adaptation import grow
 
 
 def renamed(notes, names):
@@ -22,7 +21,7 @@ def renamed(notes, names):
 def test_a_grown_model_keeps_its_weights_by_name(variant, tokenizer):
     model, texts = random_model(variant, tokenizer), [note.text for note in make_notes(3, seed=1)]
     larger, labels = tokenizer.extended("肝脾", {"user:": ["肝脾"]}), ["检查", "drug", *reversed(LABELS[:3]), "手术"]
-    grown = grow(model, larger, labels, {label: label for label in LABELS} | {"药物": "drug"})
+    grown = grow(model, larger, labels, [labels], {label.replace("药物", "drug"): label for label in LABELS})
     with torch.no_grad():
         grown.head.bias[1:5] = -100  # silence the new type, so that only old weights speak
     expected = [
@@ -60,12 +59,3 @@ def test_coinciding_types_are_renamed_and_options_win(model_dir, tiny_recipe, tm
 def test_an_unknown_old_type_is_refused(model_dir, sample_notes, tmp_path):
     with pytest.raises(hf_cner.CnerError, match="no type 检验"):
         hf_cner.train(sample_notes, tmp_path / "model", from_model=model_dir, drop_labels=["检验"])
-
-
-def test_the_users_spans_win():
-    note = Note("1", "腹部彩超示胃", [Entity(0, 4, "检查")])
-    predicted = [[Entity(0, 2, "解剖部位"), Entity(4, 5, "检查"), Entity(5, 6, "解剖部位")]]
-    assert with_kept_types([note], predicted, {"解剖部位"})[0].entities == [
-        Entity(0, 4, "检查"),
-        Entity(5, 6, "解剖部位"),
-    ]

@@ -21,8 +21,8 @@ from hf_cner.data.notes import Entity, Note
 from hf_cner.io.writers.labelled import write_notes
 from hf_cner.starter.term_lists import built_in_strokes
 from hf_cner.training.augmentation import MentionSwapper
-from hf_cner.training.batching import learnable
 from hf_cner.training.cw2vec import stroke_grams, train_vectors
+from hf_cner.training.material import Material
 from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import RECIPES, load_recipe
 
@@ -160,13 +160,13 @@ def test_a_student_learns_what_only_its_teacher_knows(model_dir, sample_notes, t
 
 
 def test_synthetic_notes_teach_the_types_that_correspond(tiny_recipe, tmp_path):
-    notes = make_notes(20, seed=0, labels=["药物", "检查"])
+    notes = make_notes(20, seed=0, labels=["药物"])
     for note in notes:
         note.entities = [replace(entity, label=entity.label.replace("药物", "drug")) for entity in note.entities]
-    synthetic = SyntheticNotes.suited_to(notes, 30)
+    synthetic = SyntheticNotes.suited_to(notes, [["drug", "器械"]], 30)
     assert synthetic.labels == {"药物": "drug"}
     assert {entity.label for note in synthetic.draw(seed=0) for entity in note.entities} == {"drug"}
-    assert SyntheticNotes.suited_to(make_notes(20, seed=0, labels=["检查"]), 30) is None
+    assert SyntheticNotes.suited_to(make_notes(20, seed=0, labels=["器械"]), [["器械"]], 30) is None
 
     members = '[[members]]\nvariant = "cnn"\n'
     (tmp_path / "recipe.toml").write_text(
@@ -189,9 +189,12 @@ def test_notes_without_entities_are_refused(tmp_path):
 
 def test_spans_that_cannot_be_learnt_whole_are_named(caplog):
     note = Note("1", "发热 恶。心 ", [Entity(3, 6, "a"), Entity(0, 3, "a"), Entity(6, 7, "a")], source="notes.jsonl:4")
-    assert learnable([note])[0].entities == [Entity(0, 2, "a"), Entity(3, 6, "a")]
-    assert "notes.jsonl:4: the span 3..6 crosses" in caplog.text
-    assert "notes.jsonl:4: the span 6..7 is blank" in caplog.text
+    assert Material.read([note], load_recipe("quick"), None, None).notes[0].entities == [
+        Entity(0, 2, "a"),
+        Entity(3, 6, "a"),
+    ]
+    for what in ("blank spans, not learnt", "learnt without it", "learnt in parts"):
+        assert f"{what}: 1 (notes.jsonl:4)" in caplog.text
 
 
 def test_swapped_mentions_keep_their_type_and_context(sample_notes):

@@ -10,7 +10,19 @@ from typer import BadParameter, Option
 import hf_cner
 from hf_cner.cli import console
 from hf_cner.cli.console import results, say
-from hf_cner.cli.options import Data, ModelOutput, Models, Overwrite, Recipe, Resume, Seed, Terms, Unlabelled, repeated
+from hf_cner.cli.options import (
+    Data,
+    ModelOutput,
+    Models,
+    Overwrite,
+    Recipe,
+    Resume,
+    Seed,
+    Terms,
+    Unlabelled,
+    counted,
+    repeated,
+)
 from hf_cner.cli.views import scores_table
 
 
@@ -40,6 +52,9 @@ def train(
     rename_labels: Annotated[
         list[str] | None, repeated("--rename-label", "A type of --from, and your name for it.", "OLD=NEW")
     ] = None,
+    own_labels_only: Annotated[
+        bool, Option("--own-labels-only", help="Forget every type of --from that your notes do not label.")
+    ] = False,
 ) -> None:
     """Train a model on labelled notes, or fine-tune one.
 
@@ -50,8 +65,8 @@ def train(
     hf-cner train --data ccks2018/ --output runs/quick
     hf-cner train --data corrected.jsonl --from starter --output runs/ours
     """
-    if (drop_labels or rename_labels) and from_model is None:
-        raise BadParameter("--drop-label and --rename-label need --from")
+    if (drop_labels or rename_labels or own_labels_only) and from_model is None:
+        raise BadParameter("--drop-label, --rename-label and --own-labels-only need --from")
     renames = {old: new for old, _, new in (pair.partition("=") for pair in rename_labels or ())}
     if not all(old and new for old, new in renames.items()) or len(renames) < len(rename_labels or ()):
         raise BadParameter("write OLD=NEW, once for each old label", param_hint="--rename-label")
@@ -70,6 +85,7 @@ def train(
         group_column=group_column,
         drop_labels=drop_labels or (),
         rename_labels=renames or None,
+        own_labels_only=own_labels_only,
     )
 
 
@@ -132,7 +148,8 @@ def evaluate(
     if as_json:
         print(json.dumps(scores, ensure_ascii=False))
     else:
-        results.print(scores_table(scores))
+        title = "No test: the model learnt from these notes" if "training_notes" in scores else None
+        results.print(scores_table(scores, title=title))
     if report:
         say(f"wrote {report}")
 
@@ -143,5 +160,15 @@ def _run_training(function: Callable[..., dict[str, Any] | None], **arguments: A
     if result is None:  # another process of `accelerate launch` reports
         return
     if result["development"]:
-        results.print(scores_table(result["development"], result.get("before"), "On the development notes"))
+        results.print(scores_table(result["development"], result.get("before"), _origin_of_scores(result)))
     say(f"wrote {arguments['output']}")
+
+
+def _origin_of_scores(record: dict[str, Any]) -> str:
+    notes = counted(record["development_notes"], "development note")
+    earlier = "teacher" if "teacher" in record else "source model"
+    if record["earlier_exposure"] == "certain":
+        return f"No test: on {notes} that the {earlier} learnt from"
+    if record["earlier_exposure"] == "possible":
+        return f"On {notes}; too high if the {earlier} learnt from them"
+    return f"On {notes}, held out" + (" until the refit" if record["refit"] else "")

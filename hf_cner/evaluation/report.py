@@ -26,7 +26,11 @@ class Passage(NamedTuple):
 
 
 def write_report(
-    path: str | Path, notes: Sequence[Note], predicted: EntityLists, seen_terms: Iterable[str] | None = None
+    path: str | Path,
+    notes: Sequence[Note],
+    predicted: EntityLists,
+    seen_terms: Iterable[str] | None = None,
+    learnt: bool = False,
 ) -> None:
     """Write one offline page. `seen_terms` are the mentions that the model was trained on, if they are known."""
     gold = [note.entities for note in notes]
@@ -43,6 +47,7 @@ def write_report(
         path,
         "report.html",
         note_count=len(notes),
+        learnt=learnt,
         scores=scores,
         intervals=intervals(gold, scored),
         outcomes=count_outcomes(comparisons),

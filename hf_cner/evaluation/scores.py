@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from hf_cner.data.layering import EntityLists as EntityLists
+from hf_cner.data.layering import is_flat, outermost
 from hf_cner.data.notes import Entity
 from hf_cner.model.errors import CnerError
 
-EntityLists = Sequence[Sequence[Entity]]
 Span = tuple[int, int]
 
 # The last axis of a table of counts.
@@ -34,6 +35,18 @@ def score(gold: EntityLists, predicted: EntityLists) -> dict[str, Any]:
         },
         "ignored_labels": [label for label in labels_of(predicted) if label not in labels],
     }
+
+
+def comparable(gold: EntityLists, predicted: EntityLists) -> EntityLists:
+    """Flat gold cannot hold a span inside another. So against it, only the outermost predictions of its types count."""
+    if not is_flat(gold):
+        return predicted
+    labels = set(labels_of(gold))
+    return [
+        outermost([entity for entity in entities if entity.label in labels])
+        + [entity for entity in entities if entity.label not in labels]
+        for entities in predicted
+    ]
 
 
 def labels_of(notes: EntityLists) -> list[str]:

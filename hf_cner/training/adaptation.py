@@ -2,14 +2,16 @@
 
 import copy
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
+from hf_cner.data.layering import Layers, overlapping_pairs
 from hf_cner.data.notes import Entity, Note
+from hf_cner.evaluation.scores import EntityLists, labels_of
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
@@ -17,74 +19,90 @@ from hf_cner.training.building import shape_settings
 
 logger = logging.getLogger(__name__)
 
+_MIN_MERGED_TERMS = 10  # merging types loses a distinction, so it takes this many different terms
+_NEW_TAG_PENALTY = 4.0
 
-def match_labels(
-    old_labels: Sequence[str],
-    notes: Sequence[Note],
-    predicted: Sequence[Sequence[Entity]],
-    drop: Collection[str],
-    rename: Mapping[str, str],
+
+@dataclass(frozen=True)
+class Twin:
+    """The new type with which an old one mostly coincides."""
+
+    label: str
+    hits: int
+    spans: int
+    terms: frozenset[str]
+
+
+def find_twins(old_labels: Sequence[str], notes: Sequence[Note], predicted: EntityLists) -> dict[str, Twin]:
+    """For old types that the notes never label, the commonest first."""
+    spans: Counter[str] = Counter()
+    coinciding: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for note, entities in zip(notes, predicted, strict=True):
+        swallowed, matched = set(), set()
+        for old, new in _meetings(entities, note.entities):
+            if _shared(old, new) > 0.5:
+                matched.add(old)
+                if new.label not in old_labels:
+                    coinciding[old.label, new.label].append(note.text[new.start : new.end])
+            elif new.start <= old.start and old.end <= new.end:
+                swallowed.add(old)
+        # Flat notes cannot label a span inside another, so such a span is no evidence either way.
+        spans.update(entity.label for entity in set(entities) - (swallowed - matched))
+
+    labelled = labels_of([note.entities for note in notes])
+    twins: dict[str, Twin] = {}
+    for (old_label, new_label), terms in sorted(coinciding.items(), key=lambda item: -len(item[1])):
+        if old_label not in labelled and len(terms) >= 2 and 2 * len(terms) > spans[old_label]:
+            twins.setdefault(old_label, Twin(new_label, len(terms), spans[old_label], frozenset(terms)))
+    return twins
+
+
+def choose_fates(
+    old_labels: Sequence[str], twins: Mapping[str, Twin], drop: Collection[str], rename: Mapping[str, str]
 ) -> dict[str, str]:
-    """What each old type becomes; dropped ones are absent. Of types that merge, the commonest comes first."""
+    """What each old type becomes. Dropped ones are absent."""
     if unknown := sorted({*drop, *rename} - {*old_labels}):
         raise CnerError(f"the model has no type {', '.join(unknown)}; it has {', '.join(old_labels)}")
-    found = Counter(entity.label for entities in predicted for entity in entities)
-    new_labels = {entity.label for note in notes for entity in note.entities}
-    coinciding: dict[str, Counter[str]] = {label: Counter() for label in old_labels}
-    for note, entities in zip(notes, predicted, strict=True):
-        covering = _covering(note)
-        for old in entities:
-            # Spans that share more than half of their union share the middle of each.
-            new = covering[(old.start + old.end) // 2]
-            if new and new.label not in old_labels and _shared(old, new) > 0.5:
-                coinciding[old.label][new.label] += 1
-
-    fates = {}
-    for label in sorted(old_labels, key=lambda label: (label not in new_labels, -found[label])):
-        if label in drop:
-            continue
-        fates[label] = rename.get(label, label)
-        if label not in rename and label not in new_labels:
-            twin, hits = max(coinciding[label].items(), key=lambda item: item[1], default=(label, 0))
-            if hits >= 2 and 2 * hits > found[label]:
-                fates[label] = twin
-                logger.info(
-                    "%s is treated as renamed to %s: %d of its %d spans coincide", label, twin, hits, found[label]
-                )
+    fates = {label: rename.get(label, label) for label in old_labels if label not in drop}
+    undecided = {label: twin for label, twin in twins.items() if label in fates and label not in rename}
+    for label, twin in undecided.items():
+        merged = [other.terms for other in undecided.values() if other.label == twin.label]
+        if len(merged) == 1 or len(set().union(*merged)) >= _MIN_MERGED_TERMS:
+            fates[label] = twin.label
+            logger.info(
+                "%s is treated as renamed to %s: %d of its %d spans coincide", label, twin.label, twin.hits, twin.spans
+            )
     return fates
 
 
-def relabel(predicted: Sequence[Sequence[Entity]], fates: Mapping[str, str]) -> list[list[Entity]]:
-    return [[replace(e, label=fates[e.label]) for e in entities if e.label in fates] for entities in predicted]
-
-
-def with_kept_types(notes: Sequence[Note], predicted: Sequence[Sequence[Entity]], kept: Collection[str]) -> list[Note]:
-    """Add the source model's spans of the kept types, where the user's own leave room."""
-    result = []
-    for note, entities in zip(notes, predicted, strict=True):
-        covering = _covering(note)
-        added = [entity for entity in entities if entity.label in kept and not any(covering[entity.start : entity.end])]
-        result.append(replace(note, entities=sorted([*note.entities, *added], key=lambda entity: entity.start)))
-    return result
+def relabel(predicted: EntityLists, fates: Mapping[str, str]) -> list[list[Entity]]:
+    return [
+        [e if fates[e.label] == e.label else replace(e, label=fates[e.label]) for e in entities if e.label in fates]
+        for entities in predicted
+    ]
 
 
 @torch.no_grad()
-def grow(model: CnerTagger, tokenizer: CnerTokenizer, labels: Sequence[str], fates: Mapping[str, str]) -> CnerTagger:
-    """A copy for the extended tokenizer and the new labels, with every old weight that still has a meaning."""
+def grow(
+    model: CnerTagger, tokenizer: CnerTokenizer, labels: Sequence[str], layers: Layers, origins: Mapping[str, str]
+) -> CnerTagger:
+    """A copy for the extended tokenizer and the new labels. `origins` names the old type that each starts as."""
     config = copy.deepcopy(model.config)
-    config.update(shape_settings(tokenizer, labels))
+    config.update(shape_settings(tokenizer, labels, layers) | {"temperature": 1.0})
     grown = type(model)(config)
 
-    sources = {new: old for old, new in reversed(list(fates.items()))}
-    new_tags = _tags([labels.index(new) for new in sources])
-    old_tags = _tags([model.config.entity_types.index(old) for old in sources.values()])
+    new_tags = _tags([labels.index(new) for new in origins])
+    old_tags = _tags([model.config.entity_types.index(old) for old in origins.values()])
     old_weights = model.state_dict()
     for name, weight in grown.state_dict().items():
         old = old_weights[name].to(weight.device)
         if name == "crf.transitions":
-            weight[new_tags[:, None], new_tags] = old[old_tags[:, None], old_tags]
-        elif name.startswith(("crf.", "head.")):
+            weight.zero_()[new_tags[:, None], new_tags] = old[old_tags[:, None], old_tags]
+        elif name.startswith("crf."):
             weight.zero_()[new_tags] = old[old_tags]
+        elif name.startswith("head."):  # a new type starts as a less likely copy of the outside tag
+            weight[:] = old[0] - (_NEW_TAG_PENALTY if name == "head.bias" else 0)
+            weight[new_tags] = old[old_tags]
         else:  # new characters and term types come last, and say nothing until they are trained
             weight.zero_()[: len(old)] = old
     return grown.eval()
@@ -94,14 +112,14 @@ def _tags(labels: list[int]) -> np.ndarray:
     return np.array([0, *(4 * label + position for label in labels for position in range(1, 5))])
 
 
-def _covering(note: Note) -> list[Entity | None]:
-    covering: list[Entity | None] = [None] * len(note.text)
-    for entity in note.entities:
-        covering[entity.start : entity.end] = [entity] * (entity.end - entity.start)
-    return covering
+def _meetings(old: Sequence[Entity], new: Sequence[Entity]) -> list[tuple[Entity, Entity]]:
+    """Each old span with each new one that it overlaps."""
+    is_old = set(map(id, old))
+    pairs = (pair if id(pair[0]) in is_old else pair[::-1] for pair in overlapping_pairs([*old, *new]))
+    return [(one, other) for one, other in pairs if id(one) in is_old and id(other) not in is_old]
 
 
 def _shared(one: Entity, other: Entity) -> float:
-    return (min(one.end, other.end) - max(one.start, other.start)) / (
-        max(one.end, other.end) - min(one.start, other.start)
-    )
+    """The share of their union that two spans have in common."""
+    common = min(one.end, other.end) - max(one.start, other.start)
+    return common / (max(one.end, other.end) - min(one.start, other.start))

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from hf_cner.data.layering import Layers
 from hf_cner.model.errors import CnerError
 from hf_cner.model.features import UNKNOWN_ID, word_features
 from hf_cner.model.labels import bio_names
@@ -19,19 +20,20 @@ from hf_cner.training.cw2vec import Vectors, train_vectors
 from hf_cner.training.recipe import Member, Recipe
 
 
-def shape_settings(tokenizer: CnerTokenizer, labels: Sequence[str]) -> dict[str, Any]:
+def shape_settings(tokenizer: CnerTokenizer, labels: Sequence[str], layers: Sequence[list[str]] = ()) -> dict[str, Any]:
     names = bio_names(labels)
     return {
         "vocab_size": len(tokenizer),
         "term_type_count": len(tokenizer.terms),
         "head_types": list(labels),
+        "layers": list(layers) if len(layers) > 1 else [],
         "id2label": names,
         "label2id": {name: number for number, name in names.items()},
     }
 
 
 def build_members(
-    recipe: Recipe, tokenizer: CnerTokenizer, labels: Sequence[str], texts: Sequence[str], seed: int
+    recipe: Recipe, tokenizer: CnerTokenizer, labels: Sequence[str], layers: Layers, texts: Sequence[str], seed: int
 ) -> list[CnerTagger]:
     @cache
     def vectors(char_size: int, word_size: int) -> tuple[Vectors, Vectors]:
@@ -39,7 +41,7 @@ def build_members(
 
     torch.manual_seed(seed)
     # Encoders come first, so that a wrong name fails before the slow work.
-    models = [_build(member, shape_settings(tokenizer, labels)) for member in recipe.members]
+    models = [_build(member, shape_settings(tokenizer, labels, layers)) for member in recipe.members]
     widest = max(model.config.word_size for model in models)  # lets members without words share a run
     for model in models:
         model.embeddings.characters.weight.data[UNKNOWN_ID] = 0

@@ -2,26 +2,26 @@
 
 import json
 import random
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hf_cner.backends.loading import load_model
+from hf_cner.data.layering import fit_to_layers, only_types
 from hf_cner.data.notes import Entity, Note
 from hf_cner.hub.locating import ModelName
 from hf_cner.io.files import replacing
 from hf_cner.model.base import CnerModel
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
-from hf_cner.model.variants import CnerTagger
 from hf_cner.training.augmentation import MentionSwapper
-from hf_cner.training.building import build_members
-from hf_cner.training.loop import make_accelerator
+from hf_cner.training.batching import layers_of
+from hf_cner.training.hardware import explaining_lack_of_memory, make_accelerator
+from hf_cner.training.material import Material, PathName
 from hf_cner.training.members import Progress
 from hf_cner.training.predicting import predict
 from hf_cner.training.recipe import load_recipe
-from hf_cner.training.run import Material, PathName, open_together, run
+from hf_cner.training.run import provenance, run
 from hf_cner.training.workspace import Workspace
 
 _SWAPPED_SHARE = 0.5
@@ -43,37 +43,42 @@ def distill(
 ) -> dict[str, Any] | None:
     """Train a student on `data`, and on the teacher's labels for `unlabelled` and for altered copies of `data`.
 
-    The result is an ordinary model folder. A teacher that has seen the development notes flatters their scores.
+    The result is an ordinary model folder, with all the teacher's types.
     """
     settings = load_recipe(recipe)
     workspace = Workspace(output, resume, overwrite)
-    model, tokenizer = load_model(teacher)
-    material = Material.read(data, settings, unlabelled, dictionary)
-    labels = model.config.entity_types
-    if set(labels) != set(material.labels):
-        raise CnerError(
-            f"the teacher tags {', '.join(sorted(labels))}, but the notes label {', '.join(material.labels)}: "
-            "fine-tune the teacher on them first"
-        )
-    # The teacher's own dictionary is part of what it knows.
-    material.terms = tokenizer.extended("", material.terms).terms
-    open_together(workspace, material.fingerprint(settings, seed, str(teacher)))
+    with workspace.claimed(), explaining_lack_of_memory():
+        model, tokenizer = load_model(teacher)
+        material = Material.read(data, settings, unlabelled, dictionary, known_layers=layers_of(model))
+        if unknown := sorted(set(material.labels) - set(model.config.entity_types)):
+            raise CnerError(f"the teacher does not tag {', '.join(unknown)}: fine-tune it on the notes first")
+        # The teacher's own dictionary is part of what it knows.
+        material.terms = tokenizer.extended("", material.terms).terms
+        record = {"before": None, "teacher": model.config.model_type} | provenance(material, settings, teacher)
+        workspace.open(material.fingerprint(settings, seed, str(teacher)))
 
-    originals = material.notes + (material.held_out if settings.refit else [])
-    swapper, rng = MentionSwapper(originals, material.terms), random.Random(seed)
-    notes = [Note("", text) for text in dict.fromkeys(material.unlabelled)]
-    notes += [swapper.swap(note, _SWAPPED_SHARE, rng) for note in originals * settings.teacher_copies]
-    accelerator = make_accelerator()
-    with accelerator.main_process_first():
-        material.silver = _label(model.to(accelerator.device), tokenizer, notes, workspace.folder, progress)
+        # Copies of the development notes would spoil their score, unless the teacher has spoilt it already.
+        originals = material.labelled if record["earlier_exposure"] == "certain" else material.notes
+        swapper, rng = MentionSwapper(originals, material.terms), random.Random(seed)
+        notes = [Note("", text) for text in dict.fromkeys(material.unlabelled)]
+        notes += [swapper.swap(note, _SWAPPED_SHARE, rng) for note in originals * settings.teacher_copies]
+        accelerator = make_accelerator()
+        with accelerator.main_process_first():
+            model.to(accelerator.device)
+            silver = _label(model, tokenizer, notes, workspace.folder, progress)
+        _add_the_teachers_other_types(material, model, tokenizer)
+        material.silver = fit_to_layers(silver, material.layers)
+        return run(workspace, material, settings, seed, record, progress)
 
-    def build() -> tuple[Sequence[CnerTagger], CnerTokenizer]:
-        own_tokenizer = material.fresh_tokenizer(settings)
-        return build_members(settings, own_tokenizer, labels, material.texts, seed), own_tokenizer
 
-    plans = [(member.variant, member.training) for member in settings.members]
-    record = {"before": None, "teacher": model.config.model_type}
-    return run(workspace, material, settings, plans, build, seed, record, progress)
+def _add_the_teachers_other_types(material: Material, model: CnerModel, tokenizer: CnerTokenizer) -> None:
+    """Types that the notes never label get layers of their own, and the teacher's spans in the notes."""
+    others = [label for label in model.config.entity_types if label not in material.labels]
+    if not others:
+        return
+    material.layers += only_types(layers_of(model), others)
+    for note, found in zip(material.labelled, predict(model, tokenizer, material.labelled), strict=True):
+        note.entities += [entity for entity in found if entity.label in others]
 
 
 def _label(

@@ -2,32 +2,27 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from hf_cner.data.notes import Note
-from hf_cner.io.files import replacing
 from hf_cner.model.embeddings import HashedEmbedding
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
-from hf_cner.training.batching import batches
+from hf_cner.training.batching import batches, joined
+from hf_cner.training.hardware import for_cuda, make_accelerator
 from hf_cner.training.recipe import Schedule
+from hf_cner.training.workspace import saving
 
+REHEARSAL_SHARE = 0.5  # of a batch, and added to it
 _ROUNDS = 8  # after each, the model is judged and the resume state is saved
 _WARM_UP = 0.05
 _FILL = 0.85  # the share of a batch that is not padding
-
-
-def make_accelerator() -> Accelerator:
-    has_bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
-    # The lattice's word cells are unused in a batch without words.
-    handlers = [DistributedDataParallelKwargs(find_unused_parameters=True)]
-    return Accelerator(mixed_precision="bf16" if has_bfloat16 else None, kwargs_handlers=handlers)
 
 
 def step_count(notes: Sequence[Note], schedule: Schedule) -> int:
@@ -39,6 +34,7 @@ def fit(
     model: CnerTagger,
     tokenizer: CnerTokenizer,
     notes: Sequence[Note],
+    rehearsal: Sequence[Note],
     schedule: Schedule,
     seed: int,
     state_file: Path,
@@ -48,6 +44,8 @@ def fit(
     """Train `model` in place, from `state_file` if that exists. It ends with the weights that `judge` liked best."""
     accelerator = make_accelerator()
     workers = accelerator.num_processes
+    if accelerator.device.type == "cuda":
+        schedule = for_cuda(schedule, step_count(notes, schedule))
     total = math.ceil(step_count(notes, schedule) / workers)
     model.to(accelerator.device)
     optimizers = _optimizers(model, schedule, sparse=accelerator.device.type == "cpu" and workers == 1)
@@ -62,7 +60,11 @@ def fit(
             optimizer.load_state_dict(saved)
 
     first = state["step"] * workers + accelerator.process_index
-    stream = islice(batches(notes, model, tokenizer, schedule, seed), first, None, workers)
+    stream = batches(notes, model, tokenizer, schedule, seed)
+    if rehearsal:
+        beside = replace(schedule, batch_size=math.ceil(schedule.batch_size * REHEARSAL_SHARE), replacement=0)
+        stream = map(joined, stream, batches(rehearsal, model, tokenizer, beside, seed))
+    stream = islice(stream, first, None, workers)
     for round_end in (math.ceil(total * done / _ROUNDS) for done in range(1, _ROUNDS + 1)):
         if round_end <= state["step"]:
             continue
@@ -85,7 +87,7 @@ def fit(
         if judge and (score := judge()) >= state["best_score"]:
             state |= {"best_score": score, "best": {name: value.clone() for name, value in state["weights"].items()}}
         if accelerator.is_main_process:
-            with replacing(state_file) as temporary, temporary.open("wb") as stream_out:
+            with saving(state_file) as temporary, temporary.open("wb") as stream_out:
                 torch.save(state, stream_out)
 
     accelerator.unwrap_model(wrapped, keep_fp32_wrapper=False)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from hf_cner.backends.loading import load_model
 from hf_cner.data.notes import Note
-from hf_cner.evaluation.scores import score
 from hf_cner.model.variants import CnerTagger
-from hf_cner.training.loop import fit, make_accelerator
-from hf_cner.training.predicting import predict
+from hf_cner.training.hardware import make_accelerator
+from hf_cner.training.loop import fit
+from hf_cner.training.predicting import score_model
 from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import Schedule
 from hf_cner.training.selection import MIN_ENTITIES
@@ -33,6 +33,7 @@ class MemberJob:
     development: list[Note]
     refit_notes: list[Note]
     synthetic: SyntheticNotes | None
+    rehearsal: list[Note]
 
     @property
     def result(self) -> Path:
@@ -71,14 +72,23 @@ class MemberJob:
             return
         model, tokenizer = load_model(self.folder / source)
         assert isinstance(model, CnerTagger)
-        gold = [note.entities for note in development]
 
         def judge() -> float:
-            return score(gold, predict(model, tokenizer, development))["strict"]["f1"]
+            return score_model(model, tokenizer, development)["strict"]["f1"]
 
-        can_judge = sum(map(len, gold)) >= MIN_ENTITIES
+        can_judge = sum(len(note.entities) for note in development) >= MIN_ENTITIES
         state_file = self.folder / f"{target}.state"
-        fit(model, tokenizer, notes, schedule, self.seed, state_file, judge if can_judge else None, progress)
+        fit(
+            model,
+            tokenizer,
+            notes,
+            self.rehearsal,
+            schedule,
+            self.seed,
+            state_file,
+            judge if can_judge else None,
+            progress,
+        )
         accelerator = make_accelerator()
         if accelerator.is_main_process:
             save_model(model, tokenizer, self.folder / target)

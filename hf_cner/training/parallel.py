@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import torch
 
 from hf_cner.model.errors import CnerError
-from hf_cner.training.loop import make_accelerator
+from hf_cner.training.hardware import make_accelerator
 from hf_cner.training.members import MemberJob, Progress
 
 

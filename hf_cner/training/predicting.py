@@ -1,13 +1,30 @@
 """A loaded model's entities for some notes, as the scorer and the trainer take them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from hf_cner.data.notes import Entity, Note
+from hf_cner.evaluation.scores import comparable, score
 from hf_cner.model.base import CnerModel
-from hf_cner.model.pipeline import CnerEnsemblePipeline
+from hf_cner.model.notes_in import in_chunks
+from hf_cner.model.spans import to_entities
+from hf_cner.model.text import TextBatch
 from hf_cner.model.tokenization import CnerTokenizer
 
 
 def predict(model: CnerModel, tokenizer: CnerTokenizer, notes: Sequence[Note]) -> list[list[Entity]]:
-    tagged = CnerEnsemblePipeline(model.eval(), tokenizer, device=model.device)(note.text for note in notes)
-    return [[Entity(e["start"], e["end"], e["entity_group"], e["score"]) for e in entities] for entities in tagged]
+    """The spans of every layer."""
+    model.eval()
+    predicted = []
+    for texts in in_chunks(note.text for note in notes):
+        batch = TextBatch(texts)
+        spans = model.find_spans(tokenizer.featurizer(batch, model.feature_names))
+        for found in to_entities(batch, spans, model.config.entity_types):
+            predicted.append([Entity(e["start"], e["end"], e["entity_group"], e["score"]) for e in found])
+    return predicted
+
+
+def score_model(model: CnerModel, tokenizer: CnerTokenizer, notes: Sequence[Note]) -> dict[str, Any]:
+    """As `evaluate` would."""
+    gold = [note.entities for note in notes]
+    return score(gold, comparable(gold, predict(model, tokenizer, notes)))

@@ -21,6 +21,7 @@ class Schedule:
     min_steps: int = 400  # few notes need more passes
     max_steps: int = 30_000
     batch_size: int = 1024  # characters, padding included
+    cuda_batch_size: int = 4096  # on a GPU; the learning rates rise with the square root of the ratio
     learning_rate: float = 0.004
     encoder_learning_rate: float = 0.00005  # for a pre-trained encoder
     pretraining_learning_rate: float = 0.004  # on synthetic notes
@@ -45,6 +46,8 @@ class Recipe:
     fine_tuning: Schedule
     development_share: float = 0.2
     refit: bool = True
+    layers: tuple[list[str], ...] = ()  # groups of types that never overlap; by default the notes decide
+    growth_entities: int = 3000  # from this many on, fine-tuning also trains the members below; 0 never does
     cw2vec_epochs: int = 0
     synthetic_notes: int = 0  # each member first reads this many from the generator, once
     averaging: bool = False  # of all members' span probabilities, in place of the per-type vote
@@ -62,7 +65,8 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
         model, training = table.pop("model", {}), table.pop("training", {})
         members = tuple(_member(entry, model, training) for entry in table.pop("members", [{}]))
         fine_tuning = _build(Schedule, _FINE_TUNING | table.pop("fine_tuning", {}))
-        recipe = _build(Recipe, table, name=path.stem, members=members, fine_tuning=fine_tuning)
+        layers = _layers(table.pop("layers", []))
+        recipe = _build(Recipe, table, name=path.stem, members=members, fine_tuning=fine_tuning, layers=layers)
     except (ValueError, TypeError, AttributeError) as error:
         raise CnerError(f"{path}: {error}") from error
     if not members:
@@ -74,6 +78,16 @@ _FINE_TUNING = {"epochs": 8.0, "min_steps": 300, "learning_rate": 0.003, "replac
 _SHARES = {"development_share", "replacement", "dropout", "feature_dropout", "term_dropout", "min_score"}
 _POSITIVE = {"batch_size", "max_steps", "char_size", "hidden_size", "bigram_buckets", "word_buckets"}
 _FROM_DATA = {"format_version", "vocab_size", "term_type_count", "encoder", "opening_token", "closing_token"}
+_FROM_DATA |= {"layers", "head_types"}
+
+
+def _layers(layers: Any) -> tuple[list[str], ...]:
+    if not isinstance(layers, list) or not all(isinstance(layer, list) for layer in layers):
+        raise ValueError("layers must be a list of lists of types")
+    labels = [label for layer in layers for label in layer]
+    if not all(isinstance(label, str) for label in labels) or len(set(labels)) < len(labels):
+        raise ValueError("layers must name each type once, as a string")
+    return tuple(layers)
 
 
 def _member(entry: dict[str, Any], model: dict[str, Any], training: dict[str, Any]) -> Member:
@@ -101,5 +115,6 @@ def _check(table: dict[str, Any], defaults: dict[str, Any]) -> None:
             raise ValueError(f"{name} must be of type {expected.__name__}")
         if expected is list and not (value and all(type(item) is int and item > 0 for item in value)):
             raise ValueError(f"{name} must list whole numbers above 0")
-        if expected in (int, float) and (value < (name in _POSITIVE) or (name in _SHARES and value >= 1)):
+        lowest = 1 if name in _POSITIVE else 0
+        if expected in (int, float) and (value < lowest or (name in _SHARES and value >= 1)):
             raise ValueError(f"{name} is out of range")

@@ -1,7 +1,6 @@
 """`hf_cner.train`: from scratch by a recipe, or on from a trained model."""
 
-import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,23 +8,16 @@ from typing import Any
 import torch
 
 from hf_cner.backends.loading import load_model
-from hf_cner.data.notes import Entity, Note
-from hf_cner.evaluation.scores import score
 from hf_cner.hub.locating import ModelName
-from hf_cner.model.base import CnerModel
-from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.errors import CnerError
-from hf_cner.model.tokenization import CnerTokenizer
-from hf_cner.model.variants import CnerTagger
-from hf_cner.training.adaptation import grow, match_labels, relabel, with_kept_types
-from hf_cner.training.building import build_members
+from hf_cner.training.batching import layers_of
+from hf_cner.training.hardware import explaining_lack_of_memory
+from hf_cner.training.inheritance import Inheritance, inherit
+from hf_cner.training.material import Material, PathName
 from hf_cner.training.members import Progress
-from hf_cner.training.predicting import predict
-from hf_cner.training.recipe import load_recipe
-from hf_cner.training.run import Material, PathName, open_together, run
+from hf_cner.training.recipe import Recipe, load_recipe
+from hf_cner.training.run import provenance, run
 from hf_cner.training.workspace import Workspace
-
-logger = logging.getLogger(__name__)
 
 # A model that already finds most of the notes' spans has more to lose than to learn, so it takes smaller steps.
 _CLOSE_AGREEMENT = 0.8
@@ -47,6 +39,7 @@ def train(
     group_column: str | None = None,
     drop_labels: Collection[str] = (),
     rename_labels: Mapping[str, str] | None = None,
+    own_labels_only: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any] | None:
     """Train on `data` (a path, a Hub id, a dataset or a list of notes) and save the model as the folder `output`.
@@ -54,7 +47,7 @@ def train(
     Returns what the folder's training.json holds. `development` has the scores from before any refit, and
     `before` those of `from_model`. Under `accelerate launch`, processes other than the first get None.
     """
-    if from_model is None and (drop_labels or rename_labels):
+    if from_model is None and (drop_labels or rename_labels or own_labels_only):
         raise CnerError("only a model given with --from has types to drop or rename")
     if from_model is not None and unlabelled is not None:
         raise CnerError("--unlabelled trains fresh vectors, and --from keeps the model's own: give one or the other")
@@ -66,59 +59,34 @@ def train(
     if refit is not None:
         settings = replace(settings, refit=refit)
     workspace = Workspace(output, resume, overwrite)
-    material = Material.read(data, settings, unlabelled, dictionary, group_column)
+    with workspace.claimed(), explaining_lack_of_memory():
+        if from_model is None:
+            material = Material.read(data, settings, unlabelled, dictionary, group_column)
+            workspace.open(material.fingerprint(settings, seed))
+            record = {"before": None} | provenance(material, settings, None)
+            return run(workspace, material, settings, seed, record, progress)
 
-    if from_model is None:
+        torch.manual_seed(seed)
+        source, tokenizer = load_model(from_model)
+        material = Material.read(data, settings, None, dictionary, group_column, layers_of(source))
+        choices = drop_labels, rename_labels or {}, own_labels_only
+        inheritance = inherit(source, tokenizer, material, settings.fine_tuning, seed, *choices)
+        averaging = getattr(source.config, "averaging", False)
+        settings = replace(_for_fine_tuning(settings, material, inheritance), averaging=averaging)
+        is_local = from_model != "starter" and Path(from_model).expanduser().exists()
+        record = inheritance.record | provenance(material, settings, from_model)
+        record["base_model"] = "local" if is_local else str(from_model)
+        workspace.open(material.fingerprint(settings, seed, str(from_model), record["old_types"]))
+        return run(workspace, material, settings, seed, record, progress, inheritance)
 
-        def build() -> tuple[Sequence[CnerTagger], CnerTokenizer]:
-            tokenizer = material.fresh_tokenizer(settings)
-            return build_members(settings, tokenizer, material.labels, material.texts, seed), tokenizer
 
-        open_together(workspace, material.fingerprint(settings, seed))
-        plans = [(member.variant, member.training) for member in settings.members]
-        return run(workspace, material, settings, plans, build, seed, {"before": None}, progress)
-
-    torch.manual_seed(seed)
-    source, tokenizer = load_model(from_model)
-    members, tokenizer, record = _adapt(source, tokenizer, material, drop_labels, rename_labels or {})
-    is_local = from_model != "starter" and Path(from_model).expanduser().exists()
-    record["base_model"] = "local" if is_local else str(from_model)
-    schedule = settings.fine_tuning
-    if record["agreement"] > _CLOSE_AGREEMENT:
+def _for_fine_tuning(recipe: Recipe, material: Material, inheritance: Inheritance) -> Recipe:
+    """The recipe's own members join in only if the source lacks their like, and the notes can feed them."""
+    schedule = recipe.fine_tuning
+    if inheritance.record["agreement"] > _CLOSE_AGREEMENT:
         schedule = replace(schedule, learning_rate=schedule.learning_rate * _GENTLE_LEARNING_RATE)
-    averaging = getattr(source.config, "averaging", False)
-    settings = replace(settings, fine_tuning=schedule, averaging=averaging, synthetic_notes=0)
-    open_together(workspace, material.fingerprint(settings, seed, str(from_model), record["old_types"]))
-    plans = [(member.config.model_type.removeprefix("cner-"), settings.fine_tuning) for member in members]
-    return run(workspace, material, settings, plans, lambda: (members, tokenizer), seed, record, progress)
-
-
-def _adapt(
-    source: CnerModel, tokenizer: CnerTokenizer, material: Material, drop: Collection[str], rename: Mapping[str, str]
-) -> tuple[list[CnerTagger], CnerTokenizer, dict[str, Any]]:
-    """Grow the source model, and add its spans of the kept types to `material`."""
-    notes, cut = material.notes + material.held_out, len(material.notes)
-    predicted = predict(source, tokenizer, notes)
-    fates = match_labels(source.config.entity_types, notes, predicted, drop, rename)
-    predicted = relabel(predicted, fates)
-    survivors = [fates[label] for label in source.config.entity_types if label in fates]
-    labels = list(dict.fromkeys([*survivors, *material.labels]))
-
-    kept = sorted(set(survivors) - set(material.labels))
-    if kept:
-        logger.info("kept, and labelled in your notes by the source model: %s", ", ".join(kept))
-    completed = with_kept_types(notes, predicted, kept)
-    material.notes, material.held_out = completed[:cut], completed[cut:]
-    tokenizer = tokenizer.extended(material.texts, material.terms)
-    members = source.members if isinstance(source, CnerEnsembleForTokenClassification) else [source]
-    gold = [note.entities for note in material.development]
-    record = {
-        "before": score(gold, predicted[cut:]) if any(gold) else None,
-        "old_types": fates,
-        "agreement": _agreement(completed, predicted),
-    }
-    return [grow(member, tokenizer, labels, fates) for member in members], tokenizer, record
-
-
-def _agreement(notes: Sequence[Note], predicted: Sequence[Sequence[Entity]]) -> float:
-    return score([note.entities for note in notes], list(map(list, predicted)))["strict"]["recall"] / 100
+    known = {model.config.model_type.removeprefix("cner-") for model in inheritance.members}
+    entities = sum(len(note.entities) for note in material.notes)
+    can_grow = len(inheritance.members) == 1 and 0 < recipe.growth_entities <= entities and bool(material.held_out)
+    newcomers = tuple(member for member in recipe.members if can_grow and member.variant not in known)
+    return replace(recipe, fine_tuning=schedule, members=newcomers)
