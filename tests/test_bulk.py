@@ -10,7 +10,7 @@ import pytest
 import hf_cner
 from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import Note
-from hf_cner.inference import bulk, workers
+from hf_cner.inference import chunks
 from hf_cner.inference.bulk import TaggingJob
 from hf_cner.model.errors import CnerError
 
@@ -25,7 +25,7 @@ def kill(count):
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(workers, "CHUNK_CHARACTERS", 300)
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 300)
 
 
 @pytest.fixture
@@ -42,13 +42,13 @@ def source(tmp_path, rows):
 @pytest.fixture
 def tagged_ids(monkeypatch):
     """The ids of the notes that reach the model."""
-    ids = []
+    ids, tag_chunk = [], chunks.ChunkTagger.__call__
 
-    def recording(ner, notes):
+    def recording(self, notes):
         ids.extend(note.id for note in notes)
-        return workers.tag_chunk(ner, notes)
+        return tag_chunk(self, notes)
 
-    monkeypatch.setattr(bulk, "tag_chunk", recording)
+    monkeypatch.setattr(chunks.ChunkTagger, "__call__", recording)
     return ids
 
 
@@ -113,13 +113,14 @@ def test_a_job_cut_at_any_byte_resumes_with_no_note_lost_or_doubled(tmp_path, mo
         output.write_text("earlier")
         output.chmod(0o600)
         with pytest.raises(Killed):
-            TaggingJob(source, model_dir, progress=kill).save(output)
+            TaggingJob(source, model_dir, progress=kill).save(output, overwrite=True)
         assert output.read_text() == "earlier"
         spool_of(output).write_bytes(whole[:cut] + tail)
         tagged_ids.clear()
         job = TaggingJob(source, model_dir)
-        job.save(output)
-        assert output.read_bytes() == whole and job.notes == len(rows)
+        job.save(output, overwrite=True)
+        assert output.read_bytes() == whole
+        assert (job.notes, job.without_findings) == (len(rows), whole.count(b'"entities":[]'))
         assert tagged_ids == [row["id"] for row in rows[whole[:cut].count(b"\n") :]]
         assert stat.S_IMODE(output.stat().st_mode) == 0o600 and not (tmp_path / "out.jsonl.partial").exists()
 
@@ -189,7 +190,7 @@ def test_inputs_are_never_replaced(tmp_path, model_dir, source):
     assert source.read_bytes() == before
 
 
-@pytest.mark.parametrize("format", ["jsonl", "doccano", "label-studio"])
+@pytest.mark.parametrize("format", ["jsonl", "json", "doccano", "label-studio"])
 def test_formats_for_review_read_back_with_the_least_confident_first(tmp_path, model_dir, source, format):
     tagged = {note.text: note.entities for note, _ in TaggingJob(source, model_dir).findings() if note.text}
     TaggingJob(source, model_dir, least_confident_first=True).save(tmp_path / "out.json", format)

@@ -12,7 +12,7 @@ import hf_cner
 from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import Entity
 from hf_cner.evaluation.scores import score
-from hf_cner.io.writers import tables
+from hf_cner.io.writers import outputs
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = ["tag", "train", "evaluate", "distill", "check", "convert", "push"]
@@ -35,6 +35,13 @@ def test_help_has_an_example(run, command):
         "tag 发热 --format xlsx",
         "tag 发热 --output a.xls",
         "tag 发热 --workers 0",
+        "tag 发热 --encoding big5",
+        "tag 发热 --fields assertion,colour",
+        "tag 发热 --labels ,",
+        "tag 发热 --role colour=a",
+        "tag 发热 --role drug",
+        "tag 发热 --codes a=b --codes a=c",
+        "tag 发热 --rename-label a=",
         "evaluate --data a",
         "evaluate --data a --model b --predictions c",
         "train --data a",
@@ -63,7 +70,7 @@ def test_a_pipe_gets_a_row_per_note_even_for_an_empty_one(run, model_dir):
     status, output, errors = run("tag", "  上腹  疼痛", "--model", model_dir, "--dictionary", "terms.txt")
     assert (status, errors) == (0, "")
     assert [(e["start"], e["end"], e["text"]) for e in json.loads(output)["entities"]][-1] == (6, 8, "疼痛")
-    assert run("tag", "", "--model", model_dir) == (0, '{"id": "1", "text": "", "entities": []}\n', "")
+    assert run("tag", "", "--model", model_dir) == (0, '{"id":"1","text":"","entities":[]}\n', "")
 
 
 def test_a_terminal_gets_a_table_in_which_text_stays_text(run, model_dir, monkeypatch):
@@ -84,15 +91,18 @@ def test_columns_are_carried_and_a_bad_row_gives_status_1(run, model_dir):
     assert (first["id"], first["a"], first["b"], second["id"]) == ("007", "1", "2", "008")
 
 
-def test_a_full_disk_gives_one_line_and_keeps_the_earlier_output(run, model_dir, monkeypatch):
+def test_a_full_disk_gives_a_clear_error_and_keeps_the_earlier_output(run, model_dir, monkeypatch):
     def fill_the_disk(path, *_):
         path.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setitem(tables.TABLE_WRITERS, "csv", fill_the_disk)
+    monkeypatch.setitem(outputs.FILE_WRITERS, "csv", fill_the_disk)
     Path("out.csv").write_text("earlier")
-    result = run("tag", "发热", "--model", model_dir, "--output", "out.csv")
-    assert result == (1, "", "error: out.csv: No space left on device\n") and Path("out.csv").read_text() == "earlier"
+    status, output, errors = run("tag", "发热", "--model", model_dir, "--output", "out.csv", "--overwrite")
+    assert (status, output, Path("out.csv").read_text()) == (1, "", "earlier")
+    kept, error = errors.splitlines()
+    assert "out.csv.partial holds the notes" in kept and error == "error: out.csv: No space left on device"
+    assert [path.suffix for path in Path("out.csv.partial").iterdir() if path.name != "lock"] == [".rows"]
 
 
 def test_ctrl_c_is_quiet(run, monkeypatch):

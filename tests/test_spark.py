@@ -5,6 +5,8 @@ import sys
 import pytest
 
 import hf_cner
+from hf_cner.clinical.annotators import choose_fields
+from hf_cner.data.fields import table_columns
 from hf_cner.inference.spark import tag_dataframe
 from hf_cner.model.errors import CnerError
 
@@ -30,15 +32,18 @@ def spark(monkeypatch, tmp_path):
 def test_two_spark_workers_give_the_single_process_result(spark, model_dir, sample_notes):
     texts = [None, "", "", "", *(note.text for note in sample_notes[:20]), "𬌗面疼痛😷，无发热"]
     rows = [(f"{number:03}", text, number) for number, text in enumerate(texts)]
-    notes = spark.createDataFrame(rows, "id string, `note.body` string, score int").coalesce(2)
+    notes = spark.createDataFrame(rows, "id string, `note.body` string, Score int").coalesce(2)
     terms = [("𬌗面", "解剖部位"), ("疼痛", "症状描述")]
-    findings = tag_dataframe(notes, model_dir, text_column="note.body", keep_columns=["score"], dictionary=terms)
+    findings = tag_dataframe(notes, model_dir, text_column="Note.Body", keep_columns=["score"], dictionary=terms)
+    further = table_columns([field for field in choose_fields(None) if field.name not in ("assertion", "cue", "site")])
+    spark_types = {"string": "string", "int64": "bigint", "double": "double", "bool": "boolean"}
+    assert findings.dtypes[10:] == [(column.name, spark_types[column.type]) for column in further]
 
     ner = hf_cner.pipeline(model_dir, dictionary=terms)
     expected = [
         {
             "note_id": note_id,
-            "input_score": number,
+            "input_Score": number,
             **{key: each[key] for key in ("start", "end", "assertion", "cue")},
             "label": each["entity_group"],
             "text": each["word"],
@@ -49,7 +54,7 @@ def test_two_spark_workers_give_the_single_process_result(spark, model_dir, samp
         for each in ner(text or "")
     ]
     assert len(expected) > 20 and notes.rdd.getNumPartitions() == 2
-    assert [row.asDict() for row in findings.collect()] == expected
+    assert [row.asDict() for row in findings.select(findings.columns[:10]).collect()] == expected
 
     with pytest.raises(CnerError, match="no column text"):
         tag_dataframe(notes, model_dir)

@@ -5,20 +5,33 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl.utils.escape import unescape
 
+from hf_cner.clinical.annotators import choose_fields
 from hf_cner.data.notes import Note
-from hf_cner.io.writers import tables
-from hf_cner.io.writers.outputs import write_file
+from hf_cner.io.writers import outputs, tables
+from hf_cner.io.writers.schema import Schema
 from hf_cner.model.errors import CnerError
 
 HEADER = ["note_id", "patient", "input_label", "start", "end", "label", "text", "assertion", "cue", "site", "score"]
 FORMULAS = ["=1+1", "+发热", "-2", "@SUM(A1)", "\t=1"]
-AWKWARD = ['a,"b"', "发热\r\n咳嗽", "\x00\x04\x1b", "_x0041_", "#N/A", " 𬌗面😷 ", "1e5", "\uffff"]
+AWKWARD = [
+    'a,"b"',
+    "发热\r\n咳嗽",
+    "\x00\x04\x1b",
+    "_x0041_",
+    "#N/A",
+    " 𬌗面😷 ",
+    "1e5",
+    "<r><t>x</t></r>",
+    "{=1}",
+    "http://a",
+    "\uffff",
+]
 
 
 def tagged(*words):
     site = [{"start": 0, "end": 1, "text": "胸"}, {"start": 2, "end": 4, "text": "背部"}]
     common = {
-        "entity_group": "症状",
+        "label": "症状",
         "score": 0.5,
         "start": 4,
         "end": 6,
@@ -27,7 +40,11 @@ def tagged(*words):
         "site": site,
     }
     note = Note("007", "", columns={"patient": "0012", "label": None})
-    return [(note, [{**common, "word": word} for word in words]), (Note("no findings", ""), [])]
+    return [(note, [{**common, "text": word} for word in words]), (Note("no findings", ""), [])]
+
+
+def write_file(path, tagged, format):
+    outputs.write_file(path, tagged, Schema(choose_fields(["assertion", "cue", "site"])), format)
 
 
 def read_csv(path):
@@ -35,8 +52,12 @@ def read_csv(path):
         return list(csv.reader(file))
 
 
+def findings_sheets(path):
+    return [sheet for sheet in openpyxl.load_workbook(path) if sheet.title.startswith("findings")]
+
+
 def read_xlsx(path):
-    sheets = (sheet.values for sheet in openpyxl.load_workbook(path))
+    sheets = (sheet.values for sheet in findings_sheets(path))
     return [[unescape(cell) if isinstance(cell, str) else cell for cell in row] for rows in sheets for row in rows]
 
 
@@ -83,14 +104,13 @@ def test_excels_row_limit_loses_nothing(tmp_path, monkeypatch, caplog, count, sh
     for format, read in READERS.items():
         write_file(tmp_path / f"out.{format}", tagged(*words), format)
         assert [row[6] for row in read(tmp_path / f"out.{format}") if row != HEADER] == words
-    assert [sheet.max_row for sheet in openpyxl.load_workbook(tmp_path / "out.xlsx")] == sheet_rows
+    assert [sheet.max_row for sheet in findings_sheets(tmp_path / "out.xlsx")] == sheet_rows
     assert ("more rows than Excel" in caplog.text) == (count > 3)
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_value_too_long_for_excel_is_refused_and_the_earlier_file_stays(tmp_path):
+def test_a_value_too_long_for_excel_is_refused_and_nothing_is_left(tmp_path):
     path = tmp_path / "out.xlsx"
-    path.write_text("earlier")
     with pytest.raises(CnerError, match="column text is too long"):
         write_file(path, tagged("痛" * 40_000), "xlsx")
-    assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
+    assert not list(tmp_path.iterdir())

@@ -2,39 +2,27 @@
 
 import gc
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 
 import typer
 
 from hf_cner.cli import console
 from hf_cner.cli.console import say
-from hf_cner.cli.data_commands import check, convert
-from hf_cner.cli.push_command import push
-from hf_cner.cli.tag_command import tag
-from hf_cner.cli.training_commands import distill, evaluate, train
 from hf_cner.model.errors import CnerError
 
-app = typer.Typer(
-    help="Find clinical entities in Chinese medical notes, and train models that do.\n\n"
-    "Try: hf-cner tag 上腹部疼痛3天，无恶心、呕吐。",
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,  # they would show notes among the local variables
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-COMMANDS = (
-    tag,
-    train,
-    evaluate,
-    distill,
-    check,
-    convert,
-    push,
-)
-for _command in COMMANDS:
-    app.command()(_command)
+# Each command is a function in a file of this folder, which is imported only if that command may run.
+COMMANDS = {
+    "tag": "tag_command",
+    "train": "training_commands",
+    "evaluate": "training_commands",
+    "distill": "training_commands",
+    "check": "data_commands",
+    "convert": "data_commands",
+    "push": "push_command",
+}
+# PyTorch and ONNX Runtime raise no MemoryError, but errors of their own that say one of these.
+OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "failed to allocate", "bad_alloc")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -42,10 +30,11 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # at the default, collections take a good part of the time to import PyTorch
     if not sys.stdout.isatty():  # results are UTF-8 whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
     try:
         with console.own_messages_only():
             try:
-                app(arguments, prog_name="hf-cner")
+                _app(first if first and first[0] in COMMANDS else COMMANDS)(arguments, prog_name="hf-cner")
             finally:
                 sys.stdout.flush()
     except CnerError as error:
@@ -56,3 +45,25 @@ def main(arguments: list[str] | None = None) -> None:
             say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", "red")
         console.drop_unwritten_results()
         sys.exit(1)
+    except Exception as error:
+        if not (isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY)):
+            raise
+        error.__traceback__ = None  # its frames hold the memory that printing needs
+        say("error: out of memory; close other programs, or use fewer workers, a smaller batch or model", "red")
+        sys.exit(1)
+
+
+def _app(commands: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        help="Find clinical entities in Chinese medical notes, and train models that do.\n\n"
+        "Try: hf-cner tag 上腹部疼痛3天，无恶心、呕吐。",
+        callback=lambda: None,  # or Typer would take a single command for the whole program
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,  # they would show notes among the local variables
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        app.command()(getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name))
+    return app

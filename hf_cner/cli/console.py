@@ -1,24 +1,21 @@
-"""The command's two streams: results, and its own messages and progress bars without the libraries' noise."""
+"""The command's two streams: results, and its own messages and progress bars without the libraries' noise.
+
+Rich is imported only once there is something for it to show.
+"""
 
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
-
-from hf_cner.cli.views import literal
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
 QUIET_LIBRARIES = {
     "TRANSFORMERS_VERBOSITY": "error",
@@ -28,9 +25,32 @@ QUIET_LIBRARIES = {
     "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
     "PYTHONWARNINGS": "ignore",
 }
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
-results = Console(markup=False, highlight=False, emoji=False)
-messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+class _Stream:
+    def __init__(self, stderr: bool) -> None:
+        self._stderr = stderr
+
+    @cached_property
+    def console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(markup=False, highlight=False, emoji=False, stderr=self._stderr)
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        self.console.print(*objects, **options)
+
+
+results = _Stream(stderr=False)
+messages = _Stream(stderr=True)
+
+
+def literal(text: str, style: str = "") -> "Text":
+    """Text that neither Rich nor the terminal takes for markup. Its length stays, so offsets still hold."""
+    from rich.text import Text
+
+    return Text(UNPRINTABLE.sub(" ", text), style)
 
 
 def drop_unwritten_results() -> None:
@@ -79,16 +99,28 @@ def own_messages_only() -> Iterator[None]:
 @contextmanager
 def progress_bars(shown: bool) -> Iterator[Callable[[str, int, int | None], None]]:
     """Yield `progress(task, done, total)`, which draws a bar per unfinished task if standard error is a terminal."""
+    if not (shown and sys.stderr.isatty()):
+        yield lambda task, done, total: None
+        return
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        TaskID,
+        TextColumn,
+        TimeElapsedColumn,
+        TimeRemainingColumn,
+    )
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(
         *columns,
         TimeElapsedColumn(),
         TimeRemainingColumn(),
-        console=messages,
+        console=messages.console,
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
-        disable=not (shown and messages.is_terminal),
     ) as bars:
         running: dict[str, TaskID] = {}
 

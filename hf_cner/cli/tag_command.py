@@ -7,12 +7,12 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from hf_cner.cli import console
+from hf_cner.cli import console, options
 from hf_cner.cli.console import results, say
-from hf_cner.cli.options import Models, as_wrong_call, counted, repeated
-from hf_cner.cli.views import findings_view
+from hf_cner.cli.options import as_wrong_call, counted, repeated
 from hf_cner.data.notes import Note
-from hf_cner.io.writers.outputs import FORMATS, choose_format
+from hf_cner.io.protection import protect_existing
+from hf_cner.io.writers.outputs import FORMATS, check_output, choose_format
 from hf_cner.model.errors import CnerError
 
 
@@ -21,34 +21,38 @@ def tag(
     input: Annotated[
         Path | None, Option(metavar="PATH", help="Notes: a text file, a folder, CSV, TSV, xlsx, Parquet or JSON Lines.")
     ] = None,
-    model: Models = None,
+    model: options.Models = None,
     output: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write here. The suffix picks the format: .csv, .xlsx, .parquet, .html…"),
     ] = None,
     format: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(FORMATS)}.")] = None,
+    overwrite: options.OverwriteFile = False,
     lines: Annotated[bool, Option("--lines", help="Take each line of a text file as a note.")] = False,
-    text_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the notes.")] = None,
+    encoding: options.Encoding = None,
+    text_columns: Annotated[list[str] | None, repeated("--text-column", "A column that holds notes.", "NAME")] = None,
     id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds their ids.")] = None,
     keep_columns: Annotated[
         list[str] | None, repeated("--keep-columns", "Columns to carry to the output.", "A,B")
     ] = None,
-    dictionary: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Lines of 'term<TAB>label' that always win; the label O blocks a term."),
-    ] = None,
-    cues: Annotated[Path | None, Option(metavar="FILE", help="More cues for negation and the like, as TOML.")] = None,
-    site_labels: Annotated[list[str] | None, repeated("--site-label", "A label of body parts.", "LABEL")] = None,
-    described_labels: Annotated[
-        list[str] | None, repeated("--described-label", "A label whose entities get a site.", "LABEL")
+    fields: options.Fields = None,
+    labels: options.Labels = None,
+    codes: options.Codes = None,
+    dictionary: options.Dictionary = None,
+    cues: options.Cues = None,
+    roles: options.Roles = None,
+    site_labels: options.SiteLabels = None,
+    described_labels: options.DescribedLabels = None,
+    rename_labels: Annotated[
+        list[str] | None, repeated("--rename-label", "A type of the model, and its name in the output.", "OLD=NEW")
     ] = None,
     least_confident_first: Annotated[
         bool, Option("--least-confident-first", help="Order the notes for review. This holds them all in memory.")
     ] = False,
     workers: Annotated[int, Option(min=1, metavar="N", help="Processes to tag with; one per core is best.")] = 1,
-    device: Annotated[str | None, Option(metavar="NAME", help="cpu, cuda, cuda:1…")] = None,
+    device: options.Device = None,
 ) -> None:
-    """Find the entities in notes, with negation and body site.
+    """Find the entities in notes, each with its assertion, site, time, value, dose and more.
 
     A terminal gets a table, and a pipe JSON Lines. Without --model, the built-in starter model is used. If a job with
     --output is interrupted, the same command goes on where it stopped. Bad rows are named and skipped, and the exit
@@ -61,41 +65,58 @@ def tag(
     """
     if (text is None) == (input is None):
         raise BadParameter("give either a TEXT or --input PATH")
-    if text is not None and (lines or text_column or id_column or keep_columns):
-        raise BadParameter("--lines and the column options need --input")
+    if text is not None and (lines or encoding or text_columns or id_column or keep_columns):
+        raise BadParameter("--lines, --encoding and the column options need --input")
     if text and text.isascii() and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a long text)
         say(f"tagging the words '{text}'; to tag that file or folder, put --input before it", "yellow")
     with as_wrong_call():
         chosen_format = choose_format(output, format)
-    as_table = output is None and format is None and sys.stdout.isatty()
-    labels = {"site_labels": site_labels, "described_labels": described_labels}
-    from hf_cner.inference.bulk import TaggingJob  # late: huggingface_hub reads the quiet settings on import
+    renames = options.mapping(rename_labels, "--rename-label", "OLD=NEW")
+    settings = options.tagger_settings(
+        fields=fields,
+        labels=labels,
+        codes=codes,
+        dictionary=dictionary,
+        cues=cues,
+        roles=roles,
+        site_labels=site_labels,
+        described_labels=described_labels,
+        device=device,
+    )
+    if output:  # before the wait for the model
+        check_output(output, input)
+        protect_existing(output, overwrite)
+    from hf_cner.inference.bulk import TaggingJob  # late, so that --help and a wrong call need not wait for it
 
     with console.progress_bars(shown=input is not None and (output is not None or not sys.stdout.isatty())) as progress:
         job = TaggingJob(
             input or [Note("1", text or "")],
             model,
             lines=lines,
-            text_column=text_column,
+            encoding=encoding,
+            text_column=text_columns,
             id_column=id_column,
             keep_columns=[name.strip() for names in keep_columns or () for name in names.split(",")],
+            rename_labels=renames,
             least_confident_first=least_confident_first,
             workers=workers,
             progress=lambda notes: progress("tagging", notes, None),
-            dictionary=dictionary,
-            cues=cues,
-            device=device,
-            **{name: value for name, value in labels.items() if value},
+            **settings,
         )
         if output:
-            job.save(output, chosen_format)
-        elif as_table:
+            job.save(output, chosen_format, overwrite=overwrite)
+        elif format is None and sys.stdout.isatty():
+            from hf_cner.cli.views import findings_view
+
             colours: dict[str, str] = {}
-            for note, findings in job.findings():
-                results.print(findings_view(note, findings, colours))
+            for note, findings in job.rows():
+                results.print(findings_view(note, findings, job.schema, colours))
         else:
             job.write(sys.stdout, chosen_format)
+    summary = f"{counted(job.notes, 'note')}, {job.without_findings:,} without findings"
     if output:
-        say(f"wrote {output}: {counted(job.notes, 'note')}")
+        say(f"wrote {output}: {summary}")
+    elif input:
+        say(f"tagged {summary}")
     if job.bad_rows:
         raise CnerError(f"{counted(job.bad_rows, 'row')} could not be tagged; {counted(job.notes, 'note')} tagged")

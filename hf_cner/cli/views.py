@@ -1,6 +1,5 @@
 """Findings, scores and checks as Rich tables, for the command to print."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,17 +8,14 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from hf_cner.cli.console import literal
+from hf_cner.data.fields import table_cells, table_columns
 from hf_cner.data.notes import Note
 from hf_cner.io.writers.rows import Finding
-from hf_cner.io.writers.tables import FINDING_COLUMNS, finding_cells
+from hf_cner.io.writers.schema import Schema
+from hf_cner.io.writers.wording import brief_fields
 
 COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def literal(text: str, style: str = "") -> Text:
-    """Text that neither Rich nor the terminal takes for markup. Its length stays, so offsets still hold."""
-    return Text(UNPRINTABLE.sub(" ", text), style)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> Table:
@@ -38,19 +34,22 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: str | N
     return result
 
 
-def findings_view(note: Note, findings: list[Finding], colours: dict[str, str]) -> Group:
-    """The highlighted note over its findings. `colours` gains the labels that it lacks."""
+def findings_view(note: Note, findings: list[Finding], schema: Schema, colours: dict[str, str]) -> Group:
+    """The highlighted note over its findings, whose further fields share a column. `colours` gains new labels."""
     text, rows = literal(note.text), []
+    headings = [column.name for column in table_columns(schema.leading_fields)]
     for finding in findings:
-        start, end, label, word, assertion, *rest = finding_cells(finding)
+        start, end, label, word, *rest = table_cells(schema.leading_fields, finding)
         colour = colours.setdefault(label, COLOURS[len(colours) % len(COLOURS)])
-        style = f"{colour} strike dim" if assertion == "absent" else f"{colour} bold"
-        text.stylize(style, start, end)
-        rows.append((start, end, literal(label, colour), literal(word, style), assertion, *rest))
-    heading = " ".join([f"note {note.id}", *(f"{name}={value}" for name, value in note.columns.items())])
-    return Group(
-        literal(heading, "dim"), text, table(list(FINDING_COLUMNS), rows) if rows else Text("no findings\n", "dim")
-    )
+        style = f"{colour} strike dim" if finding.get("assertion") == "absent" else f"{colour} bold"
+        text.stylize(style, start, end)  # a span comes before those that it holds, so these show too
+        details = " · ".join(brief_fields(schema.further_fields, finding).values())
+        rows.append([start, end, literal(label, colour), literal(word, style), *rest, details])
+    if any(row[-1] for row in rows):
+        headings.append("details")
+    findings_table = table(headings, (row[: len(headings)] for row in rows))
+    title = " ".join([f"note {note.id}", *(f"{name}={value}" for name, value in note.columns.items())])
+    return Group(literal(title, "dim"), text, findings_table if rows else Text("no findings\n", "dim"))
 
 
 def scores_table(scores: dict[str, Any], before: dict[str, Any] | None = None, title: str | None = None) -> Table:

@@ -6,7 +6,7 @@ from hf_cner.data.corpus import read_splits
 from hf_cner.data.splitting import split_development
 from hf_cner.io.labelled.sources import Source
 from hf_cner.io.layout import SPLITS
-from hf_cner.io.writers.labelled import entity_row
+from hf_cner.io.writers.rows import entity_row
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

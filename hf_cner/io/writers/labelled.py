@@ -1,9 +1,8 @@
-"""Writing labelled notes as JSON Lines, CoNLL, doccano or Label Studio."""
+"""Writing labelled notes as JSON Lines, JSON, CoNLL, doccano or Label Studio."""
 
-import json
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
 from hf_cner.data.flattening import flat_entities
@@ -11,9 +10,10 @@ from hf_cner.data.notes import Entity, Note
 from hf_cner.io.labelled.conll import escape
 from hf_cner.io.labelled.drafts import ASTRAL
 from hf_cner.io.tally import Tally
+from hf_cner.io.writers.rows import as_finding, entity_row, note_columns, note_row, to_json
 from hf_cner.model.errors import CnerError
 
-_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+Row = dict[str, Any]
 
 
 def write_notes(notes: Iterable[Note], stream: TextIO, format: str) -> None:
@@ -30,21 +30,16 @@ def check_format(format: str) -> None:
 
 def least_confident_first(notes: Iterable[Note]) -> list[Note]:
     """Sort by each note's lowest score. Notes without a score come last, and ties keep their order."""
-    return sorted(
-        notes,
-        key=lambda note: min((entity.score for entity in note.entities if entity.score is not None), default=math.inf),
-    )
+    return sorted(notes, key=lambda note: lowest_score(entity.score for entity in note.entities))
 
 
-def _columns(note: Note, taken: Container[str], tally: Tally) -> dict[str, Any]:
-    """The id, the group and the carried columns, none under a name that the format uses itself."""
-    columns: dict[str, Any] = {"id": note.id} if note.group is None else {"id": note.id, "group": note.group}
-    for name, value in note.columns.items():
-        if name in columns or name in taken:
-            tally.add("columns whose name the format uses itself, written with the prefix input_", note.place())
-            name = f"input_{name}"
-        columns[name] = value
-    return columns
+def lowest_score(scores: Iterable[float | None]) -> float:
+    return min((score for score in scores if score is not None), default=math.inf)
+
+
+def _count_renamed_columns(note: Note, row: Row, tally: Tally) -> None:
+    if any(f"input_{name}" in row and f"input_{name}" not in note.columns for name in note.columns):
+        tally.add("notes with a column whose name the format uses itself, written with the prefix input_", note.place())
 
 
 def _count_lost_details(note: Note, tally: Tally, *, scores: bool) -> None:
@@ -54,53 +49,59 @@ def _count_lost_details(note: Note, tally: Tally, *, scores: bool) -> None:
         tally.add("scores that this format cannot hold", note.place(), lost)
 
 
-def _score(entity: Entity) -> dict[str, float]:
-    return {} if entity.score is None else {"score": float(entity.score)}
-
-
-def entity_row(entity: Entity, text: str) -> dict[str, Any]:
-    return {"start": entity.start, "end": entity.end, "label": entity.label, "text": text[entity.start : entity.end]}
-
-
-def _write_jsonl(notes: Iterable[Note], stream: TextIO, tally: Tally) -> None:
+def _native_rows(notes: Iterable[Note], tally: Tally) -> Iterator[Row]:
     for note in notes:
-        entities = []
-        for entity in note.entities:
-            row = entity_row(entity, note.text) | _score(entity)
-            entities.append(row | (entity.attributes or {}) | row)
-        row = _columns(note, ("text", "entities"), tally) | {"text": note.text, "entities": entities}
-        stream.write(_to_json(row) + "\n")
+        row = note_row(note, [as_finding(entity, note.text) for entity in note.entities])
+        _count_renamed_columns(note, row, tally)
+        yield row
 
 
-def _write_doccano(notes: Iterable[Note], stream: TextIO, tally: Tally) -> None:
+def _doccano_rows(notes: Iterable[Note], tally: Tally) -> Iterator[Row]:
     for note in notes:
+        row = note_columns(note, ("text", "label", "entities"))
+        _count_renamed_columns(note, row, tally)
         _count_lost_details(note, tally, scores=True)
         wide = [match.start() for match in ASTRAL.finditer(note.text)]  # doccano counts each of these as two
         spans = [
             [entity.start + bisect_left(wide, entity.start), entity.end + bisect_left(wide, entity.end), entity.label]
             for entity in note.entities
         ]
-        row = _columns(note, ("text", "label", "entities"), tally) | {"text": note.text, "label": spans}
-        stream.write(_to_json(row) + "\n")
+        yield row | {"text": note.text, "label": spans}
 
 
-def _write_label_studio(notes: Iterable[Note], stream: TextIO, tally: Tally) -> None:
-    stream.write("[")
-    for index, note in enumerate(notes):
+def _label_studio_tasks(notes: Iterable[Note], tally: Tally) -> Iterator[Row]:
+    for note in notes:
+        data = note_columns(note, ("text",))
+        _count_renamed_columns(note, data, tally)
         _count_lost_details(note, tally, scores=False)
-        regions = []
-        for number, entity in enumerate(note.entities):
-            value = entity_row(entity, note.text)
-            value["labels"] = [value.pop("label")]
-            region = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels", "value": value}
-            regions.append(region | _score(entity))
-        task: dict[str, Any] = {"data": _columns(note, ("text",), tally) | {"text": note.text}}
-        scores = [float(entity.score) for entity in note.entities if entity.score is not None]
-        if scores or not regions:  # a model's spans are still to be reviewed
-            task["predictions"] = [{"result": regions} | ({"score": min(scores)} if scores else {})]
-        else:
+        regions = [_label_studio_region(entity, number, note.text) for number, entity in enumerate(note.entities)]
+        task: Row = {"data": data | {"text": note.text}}
+        if scores := [region["score"] for region in regions if "score" in region]:  # a model's, still to be reviewed
+            task["predictions"] = [{"result": regions, "score": min(scores)}]
+        elif regions:
             task["annotations"] = [{"result": regions}]
-        stream.write(("," if index else "") + "\n" + _to_json(task))
+        else:
+            task["predictions"] = [{"result": []}]
+        yield task
+
+
+def _label_studio_region(entity: Entity, number: int, text: str) -> Row:
+    value = entity_row(entity, text)
+    value["labels"] = [value.pop("label")]
+    region: Row = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels", "value": value}
+    if entity.score is not None:
+        region["score"] = float(entity.score)
+    return region
+
+
+def _write_lines(rows: Iterable[Row], stream: TextIO) -> None:
+    stream.writelines(to_json(row).decode() + "\n" for row in rows)
+
+
+def _write_array(rows: Iterable[Row], stream: TextIO) -> None:
+    stream.write("[")
+    for index, row in enumerate(rows):
+        stream.write((",\n" if index else "\n") + to_json(row).decode())
     stream.write("\n]\n")
 
 
@@ -125,9 +126,10 @@ def _write_conll(notes: Iterable[Note], stream: TextIO, tally: Tally) -> None:
 
 
 _WRITERS: dict[str, Callable[[Iterable[Note], TextIO, Tally], None]] = {
-    "jsonl": _write_jsonl,
+    "jsonl": lambda notes, stream, tally: _write_lines(_native_rows(notes, tally), stream),
+    "json": lambda notes, stream, tally: _write_array(_native_rows(notes, tally), stream),
     "conll": _write_conll,
-    "doccano": _write_doccano,
-    "label-studio": _write_label_studio,
+    "doccano": lambda notes, stream, tally: _write_lines(_doccano_rows(notes, tally), stream),
+    "label-studio": lambda notes, stream, tally: _write_array(_label_studio_tasks(notes, tally), stream),
 }
 FORMATS = tuple(_WRITERS)

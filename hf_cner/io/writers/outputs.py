@@ -1,26 +1,34 @@
 """Choosing an output's format, and writing tagged notes in it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from hf_cner.io.files import replacing
 from hf_cner.io.protection import protect_inputs
 from hf_cner.io.writers.labelled import FORMATS as TEXT_FORMATS
-from hf_cner.io.writers.labelled import least_confident_first, write_notes
+from hf_cner.io.writers.labelled import write_notes
 from hf_cner.io.writers.pages import write_findings_page
-from hf_cner.io.writers.rows import Tagged, encode_row
-from hf_cner.io.writers.tables import TABLE_WRITERS, write_table
+from hf_cner.io.writers.rows import Tagged, as_entity
+from hf_cner.io.writers.schema import Schema
+from hf_cner.io.writers.tables import write_csv, write_parquet
+from hf_cner.io.writers.workbook import write_workbook
 from hf_cner.model.errors import CnerError
 
-FORMATS = (*TEXT_FORMATS, *TABLE_WRITERS, "html")
+FILE_WRITERS: dict[str, Callable[[Path, Iterable[Tagged], Schema], None]] = {
+    "csv": write_csv,
+    "xlsx": write_workbook,
+    "parquet": write_parquet,
+    "html": write_findings_page,
+}
+FORMATS = (*TEXT_FORMATS, *FILE_WRITERS)
 
 
 def choose_format(output: Path | None, format: str | None) -> str:
     """The format that was asked for, else the one that the suffix names. JSON Lines is the default."""
     if format is None:
         suffix = output.suffix.lower().removeprefix(".") if output else ""
-        format = "jsonl" if suffix in ("", "json", "ndjson", "txt") else suffix
+        format = "jsonl" if suffix in ("", "ndjson", "txt") else suffix
     if format not in FORMATS:
         raise CnerError(f"cannot write {format}; choose --format from {', '.join(FORMATS)}")
     if output is None and format not in TEXT_FORMATS:
@@ -35,25 +43,15 @@ def check_output(output: Path, *inputs: object) -> None:
     protect_inputs(output, *inputs)
 
 
-def by_confidence(tagged: Iterable[Tagged]) -> list[Tagged]:
-    pairs = {id(note): (note, findings) for note, findings in tagged}
-    return [pairs[id(note)] for note in least_confident_first([note for note, _ in pairs.values()])]
-
-
 def write_text(stream: TextIO, tagged: Iterable[Tagged], format: str) -> None:
-    if format == "jsonl":
-        stream.writelines(encode_row(note, findings).decode() for note, findings in tagged)
+    notes = (replace(note, entities=list(map(as_entity, findings))) for note, findings in tagged)
+    write_notes(notes, stream, format)
+
+
+def write_file(path: Path, tagged: Iterable[Tagged], schema: Schema, format: str) -> None:
+    """Write straight to `path`. It is for the caller to keep that private, and to move it into place when whole."""
+    if format in FILE_WRITERS:
+        FILE_WRITERS[format](path, tagged, schema)
     else:
-        write_notes((note for note, _ in tagged), stream, format)
-
-
-def write_file(path: Path, tagged: Iterable[Tagged], format: str) -> None:
-    if format == "html":
-        write_findings_page(path, tagged)
-        return
-    with replacing(path) as temporary:
-        if format in TABLE_WRITERS:
-            write_table(temporary, tagged, format)
-        else:
-            with temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-                write_text(stream, tagged, format)
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            write_text(stream, tagged, format)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from hf_cner.data.notes import Note
 from hf_cner.io.writers.rendering import Mark, write_page
+from hf_cner.io.writers.rows import Finding, Tagged
+from hf_cner.io.writers.schema import Schema
 
 
-def write_findings_page(path: str | Path, tagged: Iterable[tuple[Note, list[dict[str, Any]]]]) -> None:
-    """Write notes and the pipeline's findings for them, one note in memory at a time."""
-    write_page(path, "findings.html", notes=((note, findings, map(_mark, findings)) for note, findings in tagged))
+def write_findings_page(path: Path, tagged: Iterable[Tagged], schema: Schema) -> None:
+    """Write notes and their findings, one note in memory at a time."""
+    completed = ((note, [{"assertion": "present", "site": []} | each for each in found]) for note, found in tagged)
+    write_page(path, "findings.html", notes=((note, findings, map(_mark, findings)) for note, findings in completed))
 
 
-def _mark(finding: dict[str, Any]) -> Mark:
-    cue = f" ({finding['cue']})" if finding["cue"] else ""
+def _mark(finding: Finding) -> Mark:
+    cue = f" ({finding['cue']})" if finding.get("cue") else ""
     hint = f"{finding['start']}–{finding['end']} · {finding['assertion']}{cue} · score {finding['score']:.2f}"
-    return Mark(finding["start"], finding["end"], finding["entity_group"], finding["assertion"], hint)
+    return Mark(finding["start"], finding["end"], finding["label"], finding["assertion"], hint)

@@ -51,7 +51,7 @@ def write_page(path: str | Path, template: str, **context: Any) -> None:
     hues: dict[str, int] = defaultdict(cycle(HUES).__next__)  # labels get colours in order of appearance
     environment.globals.update(pieces=pieces, hue=hues.__getitem__)
     with (
-        replacing(Path(path)) as temporary,
+        replacing(Path(path), private=True) as temporary,
         temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         file.writelines(environment.get_template(template).generate(context))

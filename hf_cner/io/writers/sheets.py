@@ -1,0 +1,148 @@
+"""Excel sheets that are written a row at a time, and in which text stays text."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from hf_cner.io.writers import tables
+from hf_cner.io.writers.tables import FORMULA_STARTS, Row, encodable
+from hf_cner.model.errors import CnerError
+
+logger = logging.getLogger(__name__)
+
+CELL_LENGTH = 32_767
+STYLES: dict[str, dict[str, Any]] = {
+    "header": {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E"},
+    "plain": {},
+    "wrapped": {"text_wrap": True},
+    "faint": {"font_color": "#7A8494"},
+    "emphasis": {"bold": True, "font_color": "#B3261E"},
+}
+
+
+class Heading(NamedTuple):
+    name: str
+    width: float  # in digits; a Chinese character takes two
+    style: str = "plain"
+    hidden_if_empty: bool = False
+
+
+class Quotation(NamedTuple):
+    """A cell whose middle part stands out."""
+
+    before: str
+    middle: str
+    after: str
+
+
+class Book:
+    def __init__(self, workbook: Any) -> None:
+        self.workbook = workbook
+        self.sheets: list[Sheet] = []
+        self.formats = {name: workbook.add_format(style | {"valign": "vcenter"}) for name, style in STYLES.items()}
+        # With this prefix, text that looks like a formula stays text when someone edits the cell, too.
+        self.quoted_formats = {
+            name: workbook.add_format(style | {"valign": "vcenter", "quote_prefix": True})
+            for name, style in STYLES.items()
+        }
+
+    def add_sheet(self, name: str, headings: Sequence[Heading], frozen_columns: int = 0) -> "Sheet":
+        self.sheets.append(Sheet(self, name, headings, frozen_columns))
+        return self.sheets[-1]
+
+
+@contextmanager
+def new_book(path: Path) -> Iterator[Book]:
+    """Rows wait in files beside `path`, and never in the system's temporary folder, where a kill would leave them."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with TemporaryDirectory(dir=path.parent) as folder:
+        workbook = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        book = Book(workbook)
+        try:
+            yield book
+            for sheet in book.sheets:
+                sheet.finish()
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+        finally:
+            for worksheet in workbook.worksheets():  # a failure leaves these open
+                with suppress(OSError):
+                    worksheet.row_data_fh.close()
+
+
+class Sheet:
+    """It has filters and a frozen header. Past Excel's row limit, it goes on in `NAME 2`, `NAME 3` and so on."""
+
+    def __init__(self, book: Book, name: str, headings: Sequence[Heading], frozen_columns: int) -> None:
+        self._book, self._name, self._headings, self._frozen_columns = book, name, headings, frozen_columns
+        self._parts = 0
+        self._start_part()
+
+    def append(self, cells: Row, style: str | None = None) -> None:
+        """`style` replaces that of the plain columns."""
+        if self._rows == tables.EXCEL_ROWS:
+            self.finish()
+            self._start_part()
+            logger.info("the sheet %s is full, and goes on in %s", self._name, self._worksheet.name)
+        for column, value in enumerate(cells):
+            if value is not None:
+                own_style = self._headings[column].style
+                self._write(column, value, style if style and own_style == "plain" else own_style)
+                self._filled_columns.add(column)
+        self._rows += 1
+
+    def finish(self) -> None:
+        self._worksheet.autofilter(0, 0, self._rows - 1, len(self._headings) - 1)
+        for column, heading in enumerate(self._headings):
+            hidden = heading.hidden_if_empty and column not in self._filled_columns
+            name_width = (
+                sum(1 if character.isascii() else 2 for character in heading.name) + 4
+            )  # and the filter's button
+            self._worksheet.set_column(column, column, max(heading.width, name_width), None, {"hidden": hidden})
+
+    def _start_part(self) -> None:
+        self._parts += 1
+        name = self._name if self._parts == 1 else f"{self._name} {self._parts}"
+        self._worksheet = self._book.workbook.add_worksheet(name)
+        self._worksheet.freeze_panes(1, self._frozen_columns)
+        self._worksheet.set_row(0, 22)
+        self._worksheet.set_landscape()
+        self._worksheet.fit_to_pages(1, 0)
+        self._worksheet.repeat_rows(0)
+        self._rows = 0
+        self._filled_columns: set[int] = set()
+        for column, heading in enumerate(self._headings):
+            self._write(column, heading.name, "header")
+        self._rows = 1
+
+    def _write(self, column: int, value: Any, style: str) -> None:
+        cell_format = self._book.formats[style]
+        if isinstance(value, str):
+            self._write_text(column, encodable(value), style)
+        elif isinstance(value, Quotation):
+            before, middle, after = map(encodable, value)
+            if before or after:
+                runs = [run for run in (before, self._book.formats["emphasis"], middle, after) if run]
+                self._worksheet.write_rich_string(self._rows, column, *runs, cell_format)
+            else:
+                self._write_text(column, middle, style)
+        elif isinstance(value, bool):
+            self._worksheet.write_boolean(self._rows, column, value, cell_format)
+        else:
+            self._worksheet.write_number(self._rows, column, value, cell_format)
+
+    def _write_text(self, column: int, text: str, style: str) -> None:
+        if len(text) > CELL_LENGTH:
+            name = self._headings[column].name
+            raise CnerError(f"a value of column {name} is too long for an Excel cell; write .csv or .parquet instead")
+        formats = self._book.quoted_formats if text.startswith(FORMULA_STARTS) else self._book.formats
+        if text.startswith("<r>"):  # XlsxWriter would take this for the XML of rich text, unless it comes in runs
+            self._worksheet.write_rich_string(self._rows, column, text[0], text[1], text[2:], formats[style])
+        else:
+            self._worksheet.write_string(self._rows, column, text, formats[style])
