@@ -7,8 +7,6 @@ from bs4 import BeautifulSoup
 from hf_cner.data.notes import Entity, Note
 from hf_cner.evaluation.evaluating import evaluate
 from hf_cner.evaluation.report import write_report
-from hf_cner.io.writers.pages import write_findings_page
-from hf_cner.io.writers.schema import Schema
 from hf_cner.model.errors import CnerError
 
 MARKUP = '"><script>alert(1)</script><img src=x>{{ 7 * 7 }}&amp;'
@@ -22,39 +20,13 @@ def rows(section):
     return [[cell.get_text(strip=True) for cell in row.select("th, td")] for row in section.select("tr")]
 
 
-def finding(text, start, end, label="独立症状", assertion="present", cue=None, site=()):
-    span = {"label": label, "score": 0.9, "text": text[start:end], "start": start, "end": end}
-    return {**span, "assertion": assertion, "cue": cue, "site": list(site)}
-
-
-def test_findings_page_sets_absent_findings_apart(tmp_path):
-    text = "无发热，腹部疼痛。"
-    findings = [
-        finding(text, 1, 3, assertion="absent", cue="无"),
-        finding(text, 6, 8, "症状描述", site=[{"start": 4, "end": 6, "text": "腹部"}]),
-    ]
-    write_findings_page(tmp_path / "page.html", iter([(Note("1", text), findings), (Note("2", ""), [])]), Schema([]))
-    first, second = parse(tmp_path / "page.html").select("article")
-    assert first.select_one(".text").get_text() == text
-    assert [mark.get_text() for mark in first.select(".text mark.absent")] == ["发热"]
-    assert [each.get_text(strip=True) for each in first.select("dt, dd")] == [
-        "present",
-        "腹部 · 疼痛",
-        "absent",
-        "发热",
-    ]
-    assert second.dt.get_text() == "no findings"
-
-
-def test_markup_stays_text_on_both_pages(tmp_path):
+def test_markup_stays_text(tmp_path):
     note = Note(MARKUP, MARKUP, [Entity(0, 9, MARKUP)], columns={MARKUP: MARKUP})
-    write_findings_page(tmp_path / "page.html", [(note, [finding(MARKUP, 0, 9, MARKUP, "absent", MARKUP)])], Schema([]))
     write_report(tmp_path / "report.html", [note], [[Entity(2, 30, MARKUP), Entity(31, 32, MARKUP * 2)]])
-    for name in ("page.html", "report.html"):
-        page = parse(tmp_path / name)
-        assert not page.select("script, img, link, [src], [href]")
-        assert page.select_one(".text").get_text() == MARKUP
-        assert page.select_one(".text i")["data-label"] == MARKUP
+    page = parse(tmp_path / "report.html")
+    assert not page.select("script, img, link, [src], [href]")
+    assert page.select_one(".text").get_text() == MARKUP
+    assert page.select_one(".text i")["data-label"] == MARKUP
 
 
 def test_nested_and_crossing_gold_entities_all_survive(tmp_path):

@@ -64,7 +64,7 @@ class TaggingJob:
         if workers > 1:
             options.setdefault("threads", 1)
         self._settings = {"model": model, **options}
-        self.schema = Schema(choose_fields(options.get("fields")), self._roles())
+        self.schema = self._schema()
 
         rows: Iterable[Note | BadRow]
         if isinstance(source, str | Path):
@@ -147,13 +147,21 @@ class TaggingJob:
             with replacing(output, private=True) as temporary:
                 whole.replace(temporary)
 
-    def _roles(self) -> dict[str, set[str]]:
-        """The labels of each role, under the names that the output gives them."""
+    def _schema(self) -> Schema:
+        """It comes from the settings alone, since a process that has workers never loads the model."""
+
+        def renamed(labels: Iterable[str]) -> set[str]:
+            return {self._rename_labels.get(label, label) for label in labels}
+
         roles = {**DEFAULT_ROLES, **(self._settings.get("roles") or {})}
-        for role in ("site", "described"):
-            if self._settings.get(f"{role}_labels") is not None:
-                roles[role] = self._settings[f"{role}_labels"]
-        return {role: {self._rename_labels.get(label, label) for label in labels} for role, labels in roles.items()}
+        if self._settings.get("site_labels") is not None:
+            roles["site"] = self._settings["site_labels"]
+        labels = self._settings.get("labels")
+        return Schema(
+            choose_fields(self._settings.get("fields")),
+            {role: renamed(players) for role, players in roles.items()},
+            None if labels is None else renamed(labels),
+        )
 
     def _rows_are_the_output(self, format: str) -> bool:
         return format == "jsonl" and not self._least_confident_first

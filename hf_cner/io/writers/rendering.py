@@ -1,4 +1,4 @@
-"""The renderer of both HTML pages: highlighted text, in one file that needs no network and runs no script."""
+"""The renderer of both HTML pages: highlighted text, in one file that needs no network."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +17,7 @@ class Mark(NamedTuple):
     label: str
     state: str  # an assertion, or the outcome of a comparison
     hint: str  # shown under the pointer
+    entry: int | None = None  # which entry of a list beside the text it belongs to
 
 
 class Piece(NamedTuple):

@@ -9,12 +9,24 @@ LEADING_FIELDS = ("start", "end", "label", "text", "assertion", "cue", "site", "
 
 
 class Schema:
-    """`fields` are those that the findings have besides their span. `roles` gives the labels that play each role."""
+    """`fields` are those that the findings have besides their span.
 
-    def __init__(self, fields: Sequence[Field], roles: Mapping[str, Collection[str]] | None = None) -> None:
-        by_name = {field.name: field for field in (*SPAN_FIELDS, *fields)}
-        self.leading_fields = [by_name[name] for name in LEADING_FIELDS if name in by_name]
+    `roles` gives the labels that play each role, and `labels` the types that were asked for, unless all were.
+    """
+
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        roles: Mapping[str, Collection[str]] | None = None,
+        labels: Collection[str] | None = None,
+    ) -> None:
+        self.by_name = {field.name: field for field in (*SPAN_FIELDS, *fields)}
+        self.leading_fields = [self.by_name[name] for name in LEADING_FIELDS if name in self.by_name]
         self.further_fields = [field for field in fields if field.name not in LEADING_FIELDS]
         self.fields = self.leading_fields + self.further_fields
         self.columns = table_columns(self.fields)
         self.roles = roles or {}
+        self.only_body_parts = labels is not None and set(labels) <= set(self.roles.get("site", ()))
+
+    def has(self, field_name: str) -> bool:
+        return field_name in self.by_name

@@ -3,55 +3,47 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from hf_cner.io.writers import tables
+from hf_cner.io.writers.named import Quotation
 from hf_cner.io.writers.tables import FORMULA_STARTS, Row, encodable
 from hf_cner.model.errors import CnerError
 
 logger = logging.getLogger(__name__)
 
 CELL_LENGTH = 32_767
-STYLES: dict[str, dict[str, Any]] = {
-    "header": {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E"},
-    "plain": {},
-    "wrapped": {"text_wrap": True},
-    "faint": {"font_color": "#7A8494"},
-    "emphasis": {"bold": True, "font_color": "#B3261E"},
-}
+HEADER_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E"}
+QUOTED_STYLE = {"bold": True, "font_color": "#B3261E"}
+FAINT_COLOUR = "#7A8494"
 
 
 class Heading(NamedTuple):
     name: str
     width: float  # in digits; a Chinese character takes two
-    style: str = "plain"
+    wrapped: bool = False
     hidden_if_empty: bool = False
-
-
-class Quotation(NamedTuple):
-    """A cell whose middle part stands out."""
-
-    before: str
-    middle: str
-    after: str
 
 
 class Book:
     def __init__(self, workbook: Any) -> None:
         self.workbook = workbook
         self.sheets: list[Sheet] = []
-        self.formats = {name: workbook.add_format(style | {"valign": "vcenter"}) for name, style in STYLES.items()}
-        # With this prefix, text that looks like a formula stays text when someone edits the cell, too.
-        self.quoted_formats = {
-            name: workbook.add_format(style | {"valign": "vcenter", "quote_prefix": True})
-            for name, style in STYLES.items()
-        }
+        self.header_format = workbook.add_format(HEADER_STYLE | {"valign": "vcenter"})
+        self.quoted_format = workbook.add_format(QUOTED_STYLE)
+        self.cell_format = cache(self._new_cell_format)
 
     def add_sheet(self, name: str, headings: Sequence[Heading], frozen_columns: int = 0) -> "Sheet":
         self.sheets.append(Sheet(self, name, headings, frozen_columns))
         return self.sheets[-1]
+
+    def _new_cell_format(self, wrapped: bool, faint: bool, like_formula: bool) -> Any:
+        # With a quote prefix, text stays text when someone edits the cell, too.
+        style = {"valign": "top", "text_wrap": wrapped, "quote_prefix": like_formula}
+        return self.workbook.add_format(style | {"font_color": FAINT_COLOUR} if faint else style)
 
 
 @contextmanager
@@ -61,7 +53,9 @@ def new_book(path: Path) -> Iterator[Book]:
     from xlsxwriter.exceptions import FileCreateError
 
     with TemporaryDirectory(dir=path.parent) as folder:
-        workbook = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        workbook = Workbook(
+            path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "nan_inf_to_errors": True}
+        )
         book = Book(workbook)
         try:
             yield book
@@ -84,16 +78,15 @@ class Sheet:
         self._parts = 0
         self._start_part()
 
-    def append(self, cells: Row, style: str | None = None) -> None:
-        """`style` replaces that of the plain columns."""
+    def append(self, cells: Row, faint: bool = False) -> None:
         if self._rows == tables.EXCEL_ROWS:
             self.finish()
             self._start_part()
             logger.info("the sheet %s is full, and goes on in %s", self._name, self._worksheet.name)
         for column, value in enumerate(cells):
             if value is not None:
-                own_style = self._headings[column].style
-                self._write(column, value, style if style and own_style == "plain" else own_style)
+                like_formula = isinstance(value, str) and value.startswith(FORMULA_STARTS)
+                self._write(column, value, self._book.cell_format(self._headings[column].wrapped, faint, like_formula))
                 self._filled_columns.add(column)
         self._rows += 1
 
@@ -118,31 +111,29 @@ class Sheet:
         self._rows = 0
         self._filled_columns: set[int] = set()
         for column, heading in enumerate(self._headings):
-            self._write(column, heading.name, "header")
+            self._write(column, heading.name, self._book.header_format)
         self._rows = 1
 
-    def _write(self, column: int, value: Any, style: str) -> None:
-        cell_format = self._book.formats[style]
+    def _write(self, column: int, value: Any, cell_format: Any) -> None:
         if isinstance(value, str):
-            self._write_text(column, encodable(value), style)
+            self._write_text(column, encodable(value), cell_format)
         elif isinstance(value, Quotation):
             before, middle, after = map(encodable, value)
-            if before or after:
-                runs = [run for run in (before, self._book.formats["emphasis"], middle, after) if run]
+            if middle and (before or after):
+                runs = [run for run in (before, self._book.quoted_format, middle, after) if run]
                 self._worksheet.write_rich_string(self._rows, column, *runs, cell_format)
             else:
-                self._write_text(column, middle, style)
+                self._write_text(column, before + middle + after, cell_format)
         elif isinstance(value, bool):
             self._worksheet.write_boolean(self._rows, column, value, cell_format)
         else:
             self._worksheet.write_number(self._rows, column, value, cell_format)
 
-    def _write_text(self, column: int, text: str, style: str) -> None:
+    def _write_text(self, column: int, text: str, cell_format: Any) -> None:
         if len(text) > CELL_LENGTH:
             name = self._headings[column].name
             raise CnerError(f"a value of column {name} is too long for an Excel cell; write .csv or .parquet instead")
-        formats = self._book.quoted_formats if text.startswith(FORMULA_STARTS) else self._book.formats
         if text.startswith("<r>"):  # XlsxWriter would take this for the XML of rich text, unless it comes in runs
-            self._worksheet.write_rich_string(self._rows, column, text[0], text[1], text[2:], formats[style])
+            self._worksheet.write_rich_string(self._rows, column, text[0], text[1], text[2:], cell_format)
         else:
-            self._worksheet.write_string(self._rows, column, text, formats[style])
+            self._worksheet.write_string(self._rows, column, text, cell_format)

@@ -1,17 +1,148 @@
-"""The Excel workbook."""
+"""The Excel workbook: the table of findings, and after it three sheets in Chinese for clinicians."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from hf_cner.io.writers.rows import Tagged
+from hf_cner.data.fields import table_cells, table_columns
+from hf_cner.data.notes import Note
+from hf_cner.io.writers.named import Sentences, named_findings
+from hf_cner.io.writers.rows import Finding, Tagged
 from hf_cner.io.writers.schema import Schema
-from hf_cner.io.writers.sheets import Heading, new_book
+from hf_cner.io.writers.sheets import Book, Heading, new_book
 from hf_cner.io.writers.tables import FindingsTable
+from hf_cner.io.writers.wording import ASSERTION_WORDS, FLAG_WORDS, brief_fields, one_line
+
+# The columns of the sheet of notes, each with the roles whose findings it lists.
+NOTE_COLUMNS = {
+    "诊断": ("diagnosis",),
+    "症状与体征": ("symptom", "sign", "described"),
+    "检查与检验": ("test", "examination"),
+    "用药": ("drug",),
+    "手术": ("operation",),
+}
+OTHER_TYPES, NOT_CERTAIN, DENIED = "其他类型", "可疑、过敏、家族史等", "否定"
+OPENING_LENGTH = 40
+LIST_LENGTH = 2_000
 
 
 def write_workbook(path: Path, tagged: Iterable[Tagged], schema: Schema) -> None:
     table = FindingsTable(tagged, schema)
+    note_headings = [Heading("病历编号", 12), *(Heading(name, 12) for name in table.kept_columns)]
     with new_book(path) as book:
-        sheet = book.add_sheet("findings", [Heading(name, 12) for name in table.names])
-        for row in table.rows():
-            sheet.append(row)
+        widths = {"label": 12, "text": 22, "site": 14, "name": 22}
+        plain_sheet = book.add_sheet("findings", [Heading(name, widths.get(name, 8)) for name in table.names])
+        findings_sheet = _FindingsSheet(book, note_headings, schema)
+        counts_sheet = _CountsSheet(book, schema)
+        notes_sheet = _NotesSheet(book, note_headings, schema)
+        for note, findings in table.tagged:
+            for row in table.rows_of(note, findings):
+                plain_sheet.append(row)
+            note_cells, named = table.note_cells(note), named_findings(findings, schema)
+            findings_sheet.add(note_cells, note, named)
+            counts_sheet.add(note, named)
+            notes_sheet.add(note_cells, note, named)
+        counts_sheet.write()
+
+
+class _FindingsSheet:
+    """A row per finding. A column that no finding fills is hidden."""
+
+    def __init__(self, book: Book, note_headings: list[Heading], schema: Schema) -> None:
+        self._first_fields = [schema.by_name[name] for name in ("label", "assertion") if schema.has(name)]
+        further = [field for field in schema.further_fields if field.name != "name"]
+        self._last_fields = further + [schema.by_name[name] for name in ("site", "score") if schema.has(name)]
+        self._columns = table_columns(self._first_fields + self._last_fields)
+        widths = {"string": 13, "int64": 8, "double": 8, "bool": 8}
+        headings = [
+            *note_headings,
+            Heading("名称", 24, wrapped=True),
+            *(Heading(column.heading, 11) for column in table_columns(self._first_fields)),
+            Heading("所在句子", 64, wrapped=True),
+            *(
+                Heading(each.heading, widths[each.type], hidden_if_empty=True)
+                for each in table_columns(self._last_fields)
+            ),
+        ]
+        self._sheet = book.add_sheet("发现明细", headings, frozen_columns=min(len(note_headings) + 1, 4))
+
+    def add(self, note_cells: list[str | None], note: Note, findings: list[Finding]) -> None:
+        sentences = Sentences(note.text)
+        first_count = len(table_columns(self._first_fields))
+        for finding in findings:
+            cells = table_cells(self._first_fields + self._last_fields, finding)
+            cells = [_in_chinese(column.name, cell) for column, cell in zip(self._columns, cells, strict=True)]
+            cells.insert(first_count, sentences.around(finding["start"], finding["end"]))
+            self._sheet.append([*note_cells, finding["name"], *cells], faint=finding.get("assertion") == "absent")
+
+
+def _in_chinese(column: str, cell: Any) -> Any:
+    if isinstance(cell, bool):
+        return "是" if cell else "否"
+    if column == "assertion":
+        return ASSERTION_WORDS.get(cell, cell)
+    return FLAG_WORDS.get(cell, cell) if column.endswith("flag") else cell
+
+
+class _CountsSheet:
+    """A row per name and type, the commonest first, with the number of notes that give it each assertion."""
+
+    def __init__(self, book: Book, schema: Schema) -> None:
+        self._assertions = list(ASSERTION_WORDS) if schema.has("assertion") else []
+        headings = [Heading("名称", 30), Heading("类型", 13), Heading("提及的病历数", 8)]
+        headings += [Heading(f"{ASSERTION_WORDS[each]}（份）", 8) for each in self._assertions]
+        self._sheet = book.add_sheet("发现统计", [*headings, Heading("提及次数", 8)], frozen_columns=1)
+        self._counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._note_id: str | None = None
+        self._counted: set[tuple[tuple[str, str], str]] = set()
+
+    def add(self, note: Note, findings: list[Finding]) -> None:
+        if note.id != self._note_id:  # the text columns of one row share its id, and count as one note
+            self._note_id, self._counted = note.id, set()
+        for finding in findings:
+            key = finding["name"], finding["label"]
+            self._counts[key]["mentions"] += 1
+            for what in ("notes", finding.get("assertion", "notes")):
+                if (key, what) not in self._counted:
+                    self._counted.add((key, what))
+                    self._counts[key][what] += 1
+
+    def write(self) -> None:
+        for key, counts in sorted(self._counts.items(), key=lambda item: -item[1]["notes"]):
+            self._sheet.append([*key, *(counts[what] for what in ("notes", *self._assertions, "mentions"))])
+
+
+class _NotesSheet:
+    """A row per note, also for one without findings. Only what is present stands under a kind of finding."""
+
+    def __init__(self, book: Book, note_headings: list[Heading], schema: Schema) -> None:
+        self._column_of_label: dict[str, str] = {}
+        for column, roles in NOTE_COLUMNS.items():
+            for role in roles:
+                for label in schema.roles.get(role, ()):
+                    self._column_of_label.setdefault(label, column)
+        self._details = [field for field in schema.further_fields if field.name not in ("name", "section", "time")]
+        self._columns = [*NOTE_COLUMNS, OTHER_TYPES, NOT_CERTAIN, DENIED]
+        lists = [Heading(name, 34, wrapped=True, hidden_if_empty=True) for name in self._columns]
+        headings = [*note_headings, Heading("发现数", 6), *lists, Heading("原文开头", 44, wrapped=True)]
+        self._sheet = book.add_sheet("病历一览", headings, frozen_columns=1)
+
+    def add(self, note_cells: list[str | None], note: Note, findings: list[Finding]) -> None:
+        lists: dict[str, list[str]] = {column: [] for column in self._columns}
+        for finding in findings:
+            assertion = finding.get("assertion", "present")
+            details = list(brief_fields(self._details, finding, chinese=True).values())
+            if assertion == "present":
+                column = self._column_of_label.get(finding["label"], OTHER_TYPES)
+            elif assertion == "absent":
+                column, details = DENIED, []
+            else:
+                column, details = NOT_CERTAIN, [ASSERTION_WORDS.get(assertion, assertion)]
+            lists[column].append(f"{finding['name']}（{'，'.join(details)}）" if details else finding["name"])
+        cells = [_shortened("；".join(dict.fromkeys(entries)), LIST_LENGTH) for entries in lists.values()]
+        self._sheet.append([*note_cells, len(findings), *cells, _shortened(one_line(note.text), OPENING_LENGTH)])
+
+
+def _shortened(text: str, length: int) -> str | None:
+    return f"{text[:length]}…" if len(text) > length else text or None
