@@ -1,8 +1,9 @@
-"""Time `hf-cner tag` with one worker and with two, and compare its peak memory on 10,000 and 100,000 notes.
+"""Time `hf-cner tag` against the pipeline on a list, with one worker and with two, and watch its memory.
 
     python benchmarks/bulk.py --data ccks2018/ --model runs/student
 
 The input repeats the training notes of `--data`. Each process has one thread. It needs an idle machine with two cores.
+`--notes 20000` makes it a matter of seconds, but start-up then weighs more.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from typing import NamedTuple
 
 import psutil
 
+import hf_cner
 from hf_cner.data.corpus import read_splits
 
 COMMAND = [Path(sys.executable).with_name("hf-cner"), "tag"]
@@ -26,12 +28,12 @@ COMMAND = [Path(sys.executable).with_name("hf-cner"), "tag"]
 class Run(NamedTuple):
     characters: int
     seconds: float
-    peak_bytes: int
+    peak_bytes: int  # of the largest process
 
 
 def resident_bytes(process: psutil.Process) -> int:
     try:
-        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+        return max(each.memory_info().rss for each in (process, *process.children(recursive=True)))
     except psutil.NoSuchProcess:
         return 0
 
@@ -63,33 +65,33 @@ def run(texts: list[str], notes: int, model: str, workers: int) -> Run:
     return Run(characters, seconds, peak)
 
 
+def list_speed(texts: list[str], model: str) -> float:
+    """Characters a second, the best of five calls on a pipeline that is warm."""
+    ner, seconds = hf_cner.pipeline(model, threads=1), []
+    for _ in range(5):
+        started = time.perf_counter()
+        ner(texts)
+        seconds.append(time.perf_counter() - started)
+    return sum(map(len, texts)) / min(seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", required=True, help="labelled notes")
     parser.add_argument("--model", default="starter")
-    parser.add_argument(
-        "--notes", type=int, default=10_000, help="the small input; the large one has ten times as many"
-    )
+    parser.add_argument("--notes", type=int, default=100_000, help="a first run has a tenth as many")
     arguments = parser.parse_args()
     texts = [note.text for note in read_splits(arguments.data, ("train",))["train"]]
-    small, large = arguments.notes, 10 * arguments.notes
 
-    run(texts, 1, arguments.model, 1)  # fills Numba's cache
-    print("| workers | notes | seconds | characters a second | peak memory of all processes, MB |")
-    print("|---|---|---|---|---|")
-    runs = {}
-    for workers, notes in itertools.product((1, 2), (small, large)):
-        characters, seconds, peak = runs[workers, notes] = run(texts, notes, arguments.model, workers)
-        print(
-            f"| {workers} | {notes:,} | {seconds:.1f} | {characters / seconds:,.0f} | {peak / 1e6:,.0f} |", flush=True
-        )
-
-    print(f"\nTwo workers against one on {large:,} notes: {runs[1, large].seconds / runs[2, large].seconds:.2f}x")
-    one, two = (runs[workers, large].seconds - runs[workers, small].seconds for workers in (1, 2))
-    print(f"The same without start-up (the large run's time less the small one's): {one / two:.2f}x")
-    for workers in (1, 2):
-        growth = runs[workers, large].peak_bytes / runs[workers, small].peak_bytes - 1
-        print(f"Peak memory on {large:,} notes against {small:,}, with --workers {workers}: {growth:+.1%}")
+    on_a_list = list_speed(texts, arguments.model)  # this also fills Numba's cache
+    print(f"The pipeline on a list: {on_a_list:,.0f} characters a second\n")
+    print("| workers | notes | seconds | characters a second | against the list | largest process, MB |")
+    print("|---|---|---|---|---|---|")
+    for workers, notes in ((1, arguments.notes // 10), (1, arguments.notes), (2, arguments.notes)):
+        characters, seconds, peak = run(texts, notes, arguments.model, workers)
+        speed = characters / seconds
+        cells = f"{seconds:.1f} | {speed:,.0f} | {speed / on_a_list:.0%} | {peak / 1e6:,.0f}"
+        print(f"| {workers} | {notes:,} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ import itertools
 import json
 import shutil
 import stat
+import tempfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +14,8 @@ from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import Note
 from hf_cner.inference import chunks
 from hf_cner.inference.bulk import TaggingJob
+from hf_cner.inference.fingerprint import fingerprint
+from hf_cner.io.writers import sheets
 from hf_cner.model.errors import CnerError
 
 
@@ -59,6 +63,10 @@ def write_rows(path, rows):
 
 def read_rows(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
 
 
 def spool_of(output):
@@ -122,7 +130,7 @@ def test_a_job_cut_at_any_byte_resumes_with_no_note_lost_or_doubled(tmp_path, mo
         assert output.read_bytes() == whole
         assert (job.notes, job.without_findings) == (len(rows), whole.count(b'"entities":[]'))
         assert tagged_ids == [row["id"] for row in rows[whole[:cut].count(b"\n") :]]
-        assert stat.S_IMODE(output.stat().st_mode) == 0o600 and not (tmp_path / "out.jsonl.partial").exists()
+        assert mode(output) == 0o600 and not (tmp_path / "out.jsonl.partial").exists()
 
 
 @pytest.mark.parametrize("change", ["note", "shorter input", "dictionary", "model"])
@@ -149,6 +157,62 @@ def test_work_is_reused_only_where_nothing_changed(tmp_path, model_dir, source, 
     assert tagged_ids == [row["id"] for row in rows[reusable:]]
     TaggingJob(source, model, dictionary=terms).save(tmp_path / "fresh.csv")
     assert output.read_bytes() == (tmp_path / "fresh.csv").read_bytes()
+
+
+def test_a_coders_contents_are_in_the_fingerprint(tmp_path):
+    (tmp_path / "saved").mkdir()
+    digests = []
+    for contents in ("a", "b", "b"):
+        (tmp_path / "saved/table").write_text(contents)
+        coders = [tmp_path / "saved", tmp_path / "saved/table", SimpleNamespace(fingerprint=contents)]
+        digests.append([fingerprint({"codes": {"手术": coder}}) for coder in coders])
+    assert digests[1] == digests[2] and not set(digests[0]) & set(digests[1])
+
+
+def test_a_job_of_an_earlier_release_starts_again_and_says_so(tmp_path, model_dir, source, rows, caplog):
+    folder = tmp_path / "out.jsonl.partial"
+    folder.mkdir(0o755)
+    (folder / "0123456789abcdef.rows").write_text('{"id": "000", "text": "", "entities": []}\n')
+    modes = []
+    TaggingJob(source, model_dir, progress=lambda _: modes.append(mode(folder))).save(tmp_path / "out.jsonl")
+    assert "starting from the top" in caplog.text and set(modes) == {0o700} and not folder.exists()
+    assert len(read_rows(tmp_path / "out.jsonl")) == len(rows)
+
+
+def test_a_file_is_not_replaced_unasked_even_if_it_appears_meanwhile(tmp_path, model_dir, source, tagged_ids):
+    output = tmp_path / "out.csv"
+    with pytest.raises(CnerError, match="--overwrite"):
+        TaggingJob(source, model_dir, progress=lambda _: output.write_text("corrected")).save(output)
+    tagged_ids.clear()
+    with pytest.raises(CnerError, match="--overwrite"):
+        TaggingJob(source, model_dir).save(output)
+    assert output.read_text() == "corrected"
+    output.unlink()
+    TaggingJob(source, model_dir).save(output)
+    assert not tagged_ids and mode(output) == 0o600
+
+
+def test_a_workbook_is_made_in_the_jobs_private_folder_alone(tmp_path, model_dir, source, monkeypatch):
+    """A kill leaves what is on the disk at that moment."""
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    folder, finish, seen = tmp_path / "out.xlsx.partial", sheets.Sheet.finish, set()
+
+    def look(sheet):
+        seen.update(path for path in tmp_path.rglob("*") if path.is_file())
+        assert mode(folder) == 0o700
+        finish(sheet)
+
+    monkeypatch.setattr(sheets.Sheet, "finish", look)
+    (folder / "unfinished-output").mkdir(parents=True)
+    (folder / "unfinished-output/left by a kill").write_text("发热", encoding="utf-8")
+    TaggingJob(source, model_dir).save(tmp_path / "out.xlsx")
+    assert len(seen) > 5 and {path for path in seen if not path.is_relative_to(folder)} == {source}
+
+    too_long = Note("1", "发热", columns={"more": "痛" * 40_000})
+    with pytest.raises(CnerError, match="too long"):
+        TaggingJob([too_long], model_dir).save(tmp_path / "failed.xlsx")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["notes.jsonl", "out.xlsx", "tmp"]
 
 
 def test_a_second_job_on_the_same_output_is_refused(tmp_path, model_dir, source, rows):

@@ -91,6 +91,54 @@ def test_columns_are_carried_and_a_bad_row_gives_status_1(run, model_dir):
     assert (first["id"], first["a"], first["b"], second["id"]) == ("007", "1", "2", "008")
 
 
+def test_the_options_for_fields_and_labels(run, model_dir):
+    Path("terms.txt").write_text("甲乙\t区\n丙丁\t感\n戊己\t另\n", encoding="utf-8")
+    options = (
+        "--dictionary terms.txt --fields site --labels 区，感 --role site=区 --role described=感 --rename-label 感=症"
+    )
+    status, output, _ = run("tag", "甲乙丙丁，戊己", "--model", model_dir, *options.split())
+    part = {"start": 0, "end": 2, "text": "甲乙"}
+    assert status == 0 and json.loads(output)["entities"] == [
+        {**part, "label": "区", "score": 1, "site": []},
+        {"start": 2, "end": 4, "text": "丙丁", "label": "症", "score": 1, "site": [part]},
+    ]
+    status, _, errors = run("tag", "发热", "--model", model_dir, "--rename-label", "无此=症")
+    assert status == 1 and "cannot rename 无此" in errors
+
+
+def test_several_text_columns_in_another_encoding_to_json(run, model_dir):
+    Path("notes.csv").write_text("id,主訴,現病史\n7,發熱,。\n", encoding="big5")
+    Path("terms.txt").write_text("發熱\t症\n", encoding="utf-8")
+    call = "tag --input notes.csv --encoding big5 --text-column 主訴 --text-column 現病史 --dictionary terms.txt"
+    arguments = [*call.split(), "--labels", "症", "--model", model_dir, "--output", "o.json"]
+    status, _, errors = run(*arguments)
+    assert status == 0 and errors.endswith("wrote o.json: 2 notes, 1 without findings\n")
+    rows = json.loads(Path("o.json").read_bytes())
+    assert [(row["id"], row["text_column"], row["text"]) for row in rows] == [
+        ("7", "主訴", "發熱"),
+        ("7", "現病史", "。"),
+    ]
+    assert run(*arguments)[0] == 1 and run(*arguments, "--overwrite")[0] == 0
+
+
+def test_tag_warns_of_what_a_format_loses_as_convert_does(run, model_dir, gold):
+    tag = ["tag", "--input", gold, "--model", model_dir, "--output"]
+    _, _, warned = run(*tag, "a.jsonl", "--format", "doccano")
+    run(*tag, "tagged.jsonl")
+    run("convert", "tagged.jsonl", "b.jsonl", "--format", "doccano")
+    assert "such as the assertion" in warned and Path("a.jsonl").read_bytes() == Path("b.jsonl").read_bytes()
+    run("convert", "tagged.jsonl", "again.jsonl")
+    assert Path("again.jsonl").read_bytes() == Path("tagged.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_running_out_of_memory_gives_one_line(run, monkeypatch, library):
+    allocate = pytest.importorskip(library).empty
+    monkeypatch.setattr("hf_cner.inference.bulk.TaggingJob", lambda *_, **__: allocate(2**58))
+    status, _, errors = run("tag", "发热")
+    assert (status, errors.count("\n")) == (1, 1) and errors.startswith("error: out of memory")
+
+
 def test_a_full_disk_gives_a_clear_error_and_keeps_the_earlier_output(run, model_dir, monkeypatch):
     def fill_the_disk(path, *_):
         path.write_text("half")
@@ -157,11 +205,17 @@ def test_push_is_private_unless_asked(run, monkeypatch):
     assert run("push", "--model", "m", "a/b", "--public")[1] == "m a/b True\n"
 
 
-def test_a_fresh_process_is_quiet_when_its_pipe_closes_and_never_imports_evaluate(model_dir):
-    program = "import sys, hf_cner.cli; assert 'evaluate' not in sys.modules; hf_cner.cli.main()"
+def test_a_fresh_process_imports_nothing_heavy_and_is_quiet_when_its_pipe_closes():
+    heavy = "torch transformers datasets evaluate huggingface_hub rich pyarrow openpyxl xlsxwriter jinja2 bs4 loky"
+    program = f"""
+import sys, hf_cner.cli
+try:
+    hf_cner.cli.main()
+finally:
+    assert not (loaded := sys.modules.keys() & {heavy.split()}), loaded"""
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-c", program, "tag", "发热", "--model", model_dir]
+    command = [sys.executable, "-c", program, "tag", "发热"]
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=ROOT)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")

@@ -18,7 +18,8 @@ def fingerprint(settings: dict[str, Any]) -> str:
     """Contents count, not paths: a folder may have been retrained, or moved."""
     facts = {name: value for name, value in settings.items() if value is not None and name not in WITHOUT_EFFECT}
     model = settings.get("model") or "starter"
-    folders = map(model_folder, model if isinstance(model, list | tuple) else [model])
+    names = model if isinstance(model, list | tuple) else [model]
+    folders = [model_folder(name, settings.get("revision"), settings.get("token")) for name in names]
     files = [file for folder in folders for file in sorted(folder.iterdir()) if file.suffix in MODEL_FILES]
     facts["model"] = list(map(_contents, files))
     facts["fields"] = [field.name for field in choose_fields(settings.get("fields"))]
