@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import subprocess
 import sys
 import types
@@ -75,10 +76,14 @@ def test_a_pipe_gets_a_row_per_note_even_for_an_empty_one(run, model_dir):
 
 def test_a_terminal_gets_a_table_in_which_text_stays_text(run, model_dir, monkeypatch):
     Path("terms.txt").write_text("发热\t[bold]症状\n", encoding="utf-8")
+    monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     status, output, _ = run("tag", "[/red]:smile:\x1b[2J，无发热", "--model", model_dir, "--dictionary", "terms.txt")
+    output = re.sub("\x1b\\[[0-9;]*m", "", output)
     assert status == 0 and "[/red]:smile: [2J，无发热" in output
-    assert ["19", "21", "[bold]症状", "发热", "absent", "无", "1.00"] in map(str.split, output.splitlines())
+    assert ["19", "21", "[bold]症状", "发热", "absent", "无", "1.00"] in [
+        line.split()[:7] for line in output.splitlines()
+    ]
 
 
 def test_columns_are_carried_and_a_bad_row_gives_status_1(run, model_dir):

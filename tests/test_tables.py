@@ -39,7 +39,7 @@ def tagged(*words):
         "cue": "无",
         "site": site,
     }
-    note = Note("007", "", columns={"patient": "0012", "label": None})
+    note = Note("007", "胸、背部疼痛", columns={"patient": "0012", "label": None})
     return [(note, [{**common, "text": word} for word in words]), (Note("no findings", ""), [])]
 
 

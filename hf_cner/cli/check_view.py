@@ -3,7 +3,8 @@
 from rich.table import Table
 from rich.text import Text
 
-from hf_cner.cli.views import literal, table
+from hf_cner.cli.console import literal
+from hf_cner.cli.views import table
 from hf_cner.data.checking import CheckReport
 
 PLACES_SHOWN = 3

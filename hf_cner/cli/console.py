@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -28,22 +28,24 @@ QUIET_LIBRARIES = {
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class _Stream:
-    def __init__(self, stderr: bool) -> None:
-        self._stderr = stderr
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console
 
-    @cached_property
-    def console(self) -> "Console":
-        from rich.console import Console
+    return Console(markup=False, highlight=False, emoji=False, stderr=stderr)
 
-        return Console(markup=False, highlight=False, emoji=False, stderr=self._stderr)
 
+@cache
+def _messages() -> "Console":
+    """Messages and progress bars share it, so that they do not overwrite each other."""
+    return _console(stderr=True)
+
+
+class _Results:
     def print(self, *objects: Any, **options: Any) -> None:
-        self.console.print(*objects, **options)
+        _console(stderr=False).print(*objects, **options)
 
 
-results = _Stream(stderr=False)
-messages = _Stream(stderr=True)
+results = _Results()
 
 
 def literal(text: str, style: str = "") -> "Text":
@@ -62,7 +64,7 @@ def drop_unwritten_results() -> None:
 
 
 def say(message: str, style: str = "") -> None:
-    messages.print(literal(message, style), soft_wrap=True)
+    _messages().print(literal(message, style), soft_wrap=True)
 
 
 def is_main_process() -> bool:
@@ -117,7 +119,7 @@ def progress_bars(shown: bool) -> Iterator[Callable[[str, int, int | None], None
         *columns,
         TimeElapsedColumn(),
         TimeRemainingColumn(),
-        console=messages.console,
+        console=_messages(),
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,

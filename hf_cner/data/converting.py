@@ -11,8 +11,8 @@ from hf_cner.io.protection import protect_existing, protect_inputs
 from hf_cner.io.writers.labelled import FORMATS, check_format, least_confident_first, write_notes
 from hf_cner.model.errors import CnerError
 
-_SUFFIXES = {"jsonl": ".jsonl", "conll": ".conll", "doccano": ".jsonl", "label-studio": ".json"}
-_FORMAT_OF_SUFFIX = {".conll": "conll", ".bio": "conll", **dict.fromkeys((".jsonl", ".json", ".txt", ""), "jsonl")}
+_SUFFIXES = {"jsonl": ".jsonl", "json": ".json", "conll": ".conll", "doccano": ".jsonl", "label-studio": ".json"}
+_FORMAT_OF_SUFFIX = {".conll": "conll", ".bio": "conll", ".json": "json", **dict.fromkeys((".jsonl", ".txt", ""), "jsonl")}
 
 
 def convert(

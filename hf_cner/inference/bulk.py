@@ -1,4 +1,7 @@
-"""Tagging a file or folder of any size: streamed, in input order, and resumable."""
+"""Tagging a file or folder of any size: streamed, in input order, and resumable.
+
+`hf-cner tag TEXT` comes here too and should start at once, so what it does not need is imported late.
+"""
 
 import logging
 import os
@@ -13,7 +16,6 @@ from hf_cner.clinical.roles import DEFAULT_ROLES
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.inference.chunks import ChunkTagger, chunked
 from hf_cner.io.files import replacing, reporting
-from hf_cner.io.plain.inputs import read_inputs
 from hf_cner.io.protection import protect_existing
 from hf_cner.io.writers.labelled import lowest_score
 from hf_cner.io.writers.outputs import check_output, choose_format, write_file, write_text
@@ -68,6 +70,9 @@ class TaggingJob:
 
         rows: Iterable[Note | BadRow]
         if isinstance(source, str | Path):
+            from hf_cner.io.plain.inputs import read_inputs
+            from hf_cner.io.plain.note_tables import TEXT_COLUMN
+
             rows = read_inputs(
                 source,
                 lines=lines,
@@ -76,6 +81,8 @@ class TaggingJob:
                 keep_columns=keep_columns,
                 encoding=encoding,
             )
+            if not isinstance(text_column, str | None) and len(text_column) > 1:
+                keep_columns = [*keep_columns, TEXT_COLUMN]
         else:
             rows = source
         notes = self._good_notes(rows, keep_columns)
@@ -108,7 +115,6 @@ class TaggingJob:
 
     def save(self, output: str | Path, format: str | None = None, *, overwrite: bool = False) -> None:
         """Write a private file, which appears only when it is whole. A job that was killed goes on where it stopped."""
-        # Late, like the pool, since tagging one note should import as little as it can.
         from hf_cner.inference.fingerprint import fingerprint
         from hf_cner.inference.spool import skip_finished, spooling
 
