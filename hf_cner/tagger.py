@@ -13,7 +13,7 @@ from hf_cner.backends.panel import Panel
 from hf_cner.clinical.annotator import Columns, Reading, Settings
 from hf_cner.clinical.annotators import annotators_for, choose_fields
 from hf_cner.clinical.dictionary import Dictionary, DictionarySource
-from hf_cner.clinical.roles import DEFAULT_ROLES, role_masks
+from hf_cner.data.roles import DEFAULT_ROLES, role_masks
 from hf_cner.hub.locating import ModelName, model_folder
 from hf_cner.model.errors import CnerError
 from hf_cner.model.notes_in import as_texts, in_chunks

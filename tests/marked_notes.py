@@ -10,7 +10,7 @@ import numpy as np
 from hf_cner.clinical.annotator import Reading, Settings
 from hf_cner.clinical.annotators import FIELDS, annotators_for
 from hf_cner.clinical.dictionary import Dictionary
-from hf_cner.clinical.roles import role_masks
+from hf_cner.data.roles import role_masks
 from hf_cner.model.spans import Spans, by_text, span_columns
 from hf_cner.model.text import TextBatch
 

@@ -8,8 +8,8 @@ import pytest
 from marked_notes import LABELS, tag
 
 from hf_cner.clinical.dictionary import Dictionary
-from hf_cner.clinical.roles import role_masks
 from hf_cner.clinical.site import MAX_SITES
+from hf_cner.data.roles import role_masks
 from hf_cner.model.errors import CnerError
 
 PIECE = re.compile(r"〖.+?〗|[\[<{«⟦‹⟨⟪].+?[\]>}»⟧›⟩⟫]|.", re.S)

@@ -6,9 +6,9 @@ import pytest
 from browser import browser, tab  # noqa: F401
 
 from hf_cner.clinical.annotators import choose_fields
-from hf_cner.clinical.roles import DEFAULT_ROLES
 from hf_cner.data.fields import Column, Field
 from hf_cner.data.notes import Note
+from hf_cner.data.roles import DEFAULT_ROLES
 from hf_cner.io.writers.named import Sentences, named_findings
 from hf_cner.io.writers.outputs import write_file
 from hf_cner.io.writers.schema import Schema

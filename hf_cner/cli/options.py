@@ -65,7 +65,7 @@ def tagger_settings(
 ) -> dict[str, Any]:
     """The keywords for `hf_cner.pipeline`. What is wrong whatever the model is reported as a wrong call."""
     from hf_cner.clinical.annotators import choose_fields
-    from hf_cner.clinical.roles import role_masks
+    from hf_cner.data.roles import role_masks
 
     players: dict[str, list[str]] = {}
     for role, names in _pairs(roles, "--role", "ROLE=LABEL"):

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hf_cner.clinical.annotators import choose_fields
-from hf_cner.clinical.roles import DEFAULT_ROLES
 from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.roles import DEFAULT_ROLES
 from hf_cner.inference.chunks import ChunkTagger, chunked
 from hf_cner.io.files import replacing, reporting
 from hf_cner.io.protection import protect_existing
