@@ -20,7 +20,6 @@ from hf_cner.training.building import shape_settings
 logger = logging.getLogger(__name__)
 
 _MIN_MERGED_TERMS = 10  # merging types loses a distinction, so it takes this many different terms
-_NEW_TAG_PENALTY = 4.0
 
 
 @dataclass(frozen=True)
@@ -100,8 +99,8 @@ def grow(
             weight.zero_()[new_tags[:, None], new_tags] = old[old_tags[:, None], old_tags]
         elif name.startswith("crf."):
             weight.zero_()[new_tags] = old[old_tags]
-        elif name.startswith("head."):  # a new type starts as a less likely copy of the outside tag
-            weight[:] = old[0] - (_NEW_TAG_PENALTY if name == "head.bias" else 0)
+        elif name.startswith("head."):  # a new type starts as a copy of the outside tag
+            weight[:] = old[0]
             weight[new_tags] = old[old_tags]
         else:  # new characters and term types come last, and say nothing until they are trained
             weight.zero_()[: len(old)] = old

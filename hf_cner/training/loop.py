@@ -49,7 +49,9 @@ def fit(
     total = math.ceil(step_count(notes, schedule) / workers)
     model.to(accelerator.device)
     optimizers = _optimizers(model, schedule, sparse=accelerator.device.type == "cpu" and workers == 1)
-    wrapped, *optimizers = accelerator.prepare(model, *optimizers)
+    wrapped = accelerator.prepare(model)
+    if accelerator.scaler:  # only float16 needs Accelerate's optimizers, which cost time at every step
+        optimizers = list(map(accelerator.prepare, optimizers))
     clipped = [parameter for group in optimizers[0].param_groups for parameter in group["params"]]
 
     state: dict[str, Any] = {"step": 0, "best_score": -1.0, "best": None}
@@ -91,7 +93,6 @@ def fit(
                 torch.save(state, stream_out)
 
     accelerator.unwrap_model(wrapped, keep_fp32_wrapper=False)
-    accelerator.free_memory()
     if state["best"] is not None:
         model.load_state_dict(state["best"])
     for table in _hashed_tables(model):
