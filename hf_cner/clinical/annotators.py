@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 from hf_cner.clinical.annotator import Annotator
 from hf_cner.clinical.codes import Codes
+from hf_cner.clinical.dose import DoseRules
 from hf_cner.clinical.findings import FindingRules
+from hf_cner.clinical.stage import StageRules
+from hf_cner.clinical.value import ValueRules
 from hf_cner.data.fields import Field
 from hf_cner.model.errors import CnerError
 
@@ -12,6 +15,9 @@ from hf_cner.model.errors import CnerError
 ANNOTATORS: tuple[type[Annotator], ...] = (
     FindingRules,
     Codes,
+    ValueRules,
+    StageRules,
+    DoseRules,
 )  # fmt: skip
 FIELDS = {field.name: field for annotator in ANNOTATORS for field in annotator.fields}
 _GIVERS = {field.name: annotator for annotator in ANNOTATORS for field in annotator.fields}

@@ -1,0 +1,202 @@
+"""Reading the words of a drug order into its parts."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from hf_cner.clinical.numerals import ARABIC, read_number, read_range, tidy
+from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
+
+Kind = Literal["route", "frequency", "moment", "days", "daily", "split", "strength", "amount", "count"]
+
+
+class Part(NamedTuple):
+    kind: Kind
+    word: str | None = None  # the usual spelling of a route, frequency, moment or unit
+    number: float | None = None  # a quantity, or the times a day of a frequency; None for a range
+    basis: str = ""  # what a quantity is for: EACH, DAY, PACK, ASIDE, or the 片 that holds a strength
+
+
+EACH, DAY, PACK, ASIDE = "each", "day", "pack", "aside"
+QUANTITIES = ("strength", "amount", "count")
+
+# The usual names of so many times in so many hours.
+CODES = {(1, 24): "qd", (2, 24): "bid", (3, 24): "tid", (4, 24): "qid", (1, 48): "qod"}
+CODES |= {(1, 168): "qw", (2, 168): "biw", (3, 168): "tiw"}
+_PER_DAY = {code: tidy(times * 24 / hours) for (times, hours), code in CODES.items()} | {"qn": 1}
+_PERIODS = {"h": "h", "hr": "h", "小时": "h", "d": "d", "天": "d", "日": "d", "w": "w", "周": "w", "星期": "w"}
+_PERIODS |= {"月": "mo", "个月": "mo"}
+_HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720}
+_RATES = {"m2": "m2", "m²": "m2", "㎡": "m2", "m^2": "m2", "kg": "kg", "h": "h", "小时": "h", "min": "min"}
+_BASES = {"次": EACH, "d": DAY, "天": DAY, "日": DAY, "盒": PACK}
+
+_FEW = r"(?:\d{1,2}+|[一二两三四五六七八九十]{1,3}+)"
+_TIMES = rf"{_FEW}(?:[-~至到]{_FEW})?"
+_PERIOD = any_of(_PERIODS)
+_NUMBER = rf"[1-3]/[2-48]|[二三四八]分之[一二三]|{ARABIC}(?:[-~至]{ARABIC})?|[一二两三四五六七八九十百千]{{1,6}}+|半"
+
+
+def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: str, filler: str) -> str:
+    """One piece of an order. The outermost group that matches says which kind, and the first that can match wins."""
+    return rf"""[ ,:“”"')]{{0,6}}+(?:
+        # 3次/日, 2/日
+        (?P<slashed>(?P<times>{_TIMES})[ ]?(?:次[ ]?[/每]|/)[ ]?(?P<every>{_FEW})?(?P<period>{_PERIOD}|晚))
+        # 每日3次, 每2周口服1次, 日二次
+        |(?P<spelt>(?:每|(?=[一1]?[天日周]))(?P<every2>{_TIMES})?[ ]?(?P<period2>{_PERIOD})
+            (?P<verb>[^\d\W一二两三四五六每早晚睡]{{0,4}}?)[ ]?(?P<times2>{_TIMES})[ ]?次)
+        # q8h, 每12小时
+        |(?P<interval>[每q](?P<every3>{_TIMES})[ ]?(?P<period3>{_PERIOD}))
+        |(?P<weekdays>每周[一二三四五六日](?:[、,]?周?[一二三四五六日]){{1,6}}+)
+        |(?P<split>分(?P<times3>{_FEW})次)
+        # These three say what the next quantity is for. The 1次 of 1次3.复查 does not.
+        |(?P<each>每次量?|[一1]次(?=[ :]?[\d一二两三四五六半])(?!\d\d?[.、]\D))
+        |(?P<holds>每(?P<holder>{count})含?)
+        |(?P<daily>[每一1][天日]|日剂量)
+        # 5mg/片, 1片半, 130mg/m2, ×7片, but not 35g/L
+        |(?P<quantity>(?P<by>[×x*][ ]?)?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
+            (?:(?P<unit>{unit})|(?P<count>{count})(?P<half>半)?)(?P<rate>(?:/{any_of(_RATES)}){{0,2}}+)
+            (?:[ ]?/[ ]?(?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+(?![ ]?/[ ]?[a-z\d]))
+        # A strength that is no use: 80mg/5mg, 0.05/片
+        |{ARABIC}[a-zμ]{{0,2}}[/:](?:{ARABIC}[ ]?{unit}(?:/{count})?|{count})
+        |(?P<frequency>{frequency})
+        |(?P<route>(?!口服[液溶]|ivd\d){route}|iv)
+        |(?P<moment>每?(?P<when>{moment})[前后时]?|\d\d?(?::[03]0|点))
+        # d1-14, ×7天, 46h
+        |(?P<days>[d第]\d\d?(?:[-~,、]d?\d\d?(?![\d.]|[ ]?m?g))*+(?!\d)[天日]?|(?:[×x*]|连用?)[ ]?\d\d?[ ]?[天日d])
+        |\d\d?(?:h|小时)
+        # The 2.0 of 2.0 bid
+        |(?P<bare>\d\d?\.\d{{1,3}}(?=[ ,]?(?:[qbtpi][a-z\d]|d\d|静|口服|每)))
+        |(?P<opening>\()
+        |(?P<once>[一1]次)
+        |{filler}(?![\d.]{{0,6}}%)
+    )"""
+
+
+class OrderReader:
+    def __init__(self, words: WordLists) -> None:
+        lists = words.tables["dose"]
+        self._units, self._counts = words.spellings("dose_units"), words.spellings("dose_counts")
+        self.routes, self._frequencies = words.spellings("routes"), words.spellings("frequencies")
+        self._moments = words.spellings("moments")
+        vocabulary = (self._units, self._counts, self._frequencies, self.routes, self._moments, lists["fillers"])
+        self._token = re.compile(_token_pattern(*map(any_of, vocabulary)), re.VERBOSE)
+        self.read = lru_cache(maxsize=4096)(self._read)
+
+    def _read(self, text: str, ends_at_drug: bool) -> tuple[tuple[Part, ...], int]:
+        """The parts that `text` starts with, and where they end. It stops at the first word that is no part."""
+        parts: list[Part] = []
+        place, basis = 0, ""
+        # A last route or time of day may open the next clause (，静滴抗生素). This is the order without it.
+        without_last: tuple[int, int] | None = None
+        while token := self._token.match(text, place):
+            kind, end = token.lastgroup, token.end()
+            if kind == "opening" and not self._token.match(text, end):  # a maker's name, or advice
+                if ")" not in text[end:]:
+                    break
+                place, without_last = text.index(")", end) + 1, None
+                continue
+            if kind in ("route", "frequency") and self._starts_a_word(text, token):
+                break
+
+            new = self._parts(token, basis, text.endswith("(", 0, place))
+            if new and new[0].kind in QUANTITIES:
+                if _starts_another(parts, new[0]):
+                    break
+                basis = ""
+            elif kind in ("each", "daily", "holds"):
+                basis = {"each": EACH, "daily": DAY}.get(kind) or self._counts[token["holder"]]
+            if kind in ("route", "moment", "daily"):
+                if "," in token[0] or (kind != "route" and not parts):
+                    without_last = len(parts), place
+            elif kind is not None:
+                without_last = None
+            parts += new
+            place = end
+
+        rest = text[place:].lstrip('“"')
+        runs_on = is_han(rest[:1]) or (ends_at_drug and not rest)
+        if without_last and runs_on and not text.endswith("治疗", 0, place):
+            return tuple(parts[: without_last[0]]), without_last[1]
+        return tuple(parts), place
+
+    def _starts_a_word(self, text: str, token: re.Match[str]) -> bool:
+        """The im of imaging. Abbreviations also run together, as in pobid."""
+        end = token.end()
+        is_short = len(token[0].lstrip(" ,")) <= 3
+        return is_short and is_latin(text[end - 1]) and is_latin(text[end : end + 1]) and not self._token.match(text, end)
+
+    def _parts(self, token: re.Match[str], basis: str, is_bracketed: bool) -> list[Part]:
+        match token.lastgroup:
+            case "quantity":
+                return [self._quantity(token, basis, is_bracketed)]
+            case "slashed" if token["period"] == "晚":
+                return [Part("moment", "bedtime")]
+            case "slashed":
+                return _frequency(token["times"], token["every"], token["period"])
+            case "spelt" if token["verb"] in ("", "服", "服用", "用药", "注射"):
+                return _frequency(token["times2"], token["every2"], token["period2"])
+            case "spelt" if token["verb"] in self.routes:
+                route = Part("route", self.routes[token["verb"]])
+                return [*_frequency(token["times2"], token["every2"], token["period2"]), route]
+            case "interval":
+                return _frequency("1", token["every3"], token["period3"])
+            case "weekdays":
+                return _frequency(str(len(re.findall("[一二三四五六日]", token[0]))), None, "周")
+            case "split":
+                return [*_frequency(token["times3"], None, "日"), Part("split")]
+            case "frequency":
+                code = self._frequencies[token["frequency"]]
+                return [Part("frequency", code, _PER_DAY.get(code))]
+            case "route":
+                return [Part("route", self.routes[token["route"]])]
+            case "moment":
+                return [Part("moment", self._moments.get(token["when"], token["moment"]))]
+            case "days" if re.search("[-~,、×x*连]", token["days"]):
+                return [Part("days")]
+            case "daily":
+                return [Part("daily")]
+            case "bare":
+                return [Part("amount", None, read_number(token["bare"]), basis)]
+        return []
+
+    def _quantity(self, token: re.Match[str], basis: str, is_bracketed: bool) -> Part:
+        number = _read_quantity(token["number"])
+        if number is not None:
+            number = number * (10_000 if token["myriad"] else 1) + (0.5 if token["half"] else 0)
+        if token["basis"]:
+            basis = _BASES.get(token["basis"]) or self._counts[token["basis"]]
+        if token["count"]:
+            if basis == "瓶" or (token["by"] and (number or 0) > 4):  # 20mg×7片
+                basis = PACK
+            return Part("count", self._counts[token["count"]], number, basis or (ASIDE if is_bracketed else ""))
+        unit = self._units[token["unit"]] + "".join("/" + _RATES[rate] for rate in token["rate"].split("/")[1:])
+        return Part("amount" if basis in ("", EACH, DAY) else "strength", unit, number, basis)
+
+
+def _starts_another(parts: list[Part], new: Part) -> bool:
+    """A second quantity of one kind is another order's, unless each is for its own time of day."""
+    if new.kind == "strength":
+        return any(part.kind == "strength" or part.basis == EACH for part in parts)
+    same = sum(part.kind == new.kind and part.basis == new.basis for part in parts)
+    return same > 0 and same > sum(part.kind == "moment" for part in parts)
+
+
+@lru_cache(maxsize=256)
+def _frequency(times: str, every: str | None, period: str) -> list[Part]:
+    """So many `times` in `every` so many of `period`."""
+    counts, lengths = read_range(times), read_range(every or "1")
+    if not counts or not lengths or 0 in (*counts, *lengths):
+        return []
+    letter, count, length = _PERIODS[period], "-".join(map(str, counts)), "-".join(map(str, lengths))
+    code = f"q{length}{letter}" if count == "1" else f"{count}/{'' if length == '1' else length}{letter}"
+    if len(counts) > 1 or len(lengths) > 1:
+        return [Part("frequency", code)]
+    number, hours = int(counts[0]), int(lengths[0]) * _HOURS[letter]
+    return [Part("frequency", CODES.get((number, hours), code), tidy(number * 24 / hours))]
+
+
+def _read_quantity(text: str) -> float | None:
+    if "/" in text or "分之" in text:
+        above, below = map(read_number, text.split("/") if "/" in text else text.split("分之")[::-1])
+        return above / below if above and below else None
+    return read_number(text)

@@ -1,0 +1,113 @@
+"""Sizes, and the lesions that they belong to."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hf_cner.clinical.measurements import Measurement
+from hf_cner.clinical.numerals import NUMBER, read_number
+from hf_cner.clinical.word_lists import WordLists, any_of, skip
+
+REACH = 100  # characters from a size back to its lesion
+AHEAD = 12  # and on to a lesion that it stands before
+LONGEST = 40  # of a size itself
+
+_NUMBER = re.compile(NUMBER)
+_GAP = "[ \ufffd]{0,2}"
+_BETWEEN_NUMBERS = r"(?:[×x*✕╳乘~—–至]|--?|&times;)"
+_BREAK = re.compile(r"[,。;!?\n\d及伴并与见]")  # between a size and a later lesion
+_LARGEST_IS_AT = re.compile("较?最?大[者的].{0,2}位于")
+
+
+class Lesion(NamedTuple):
+    """Spans that end together are one lesion, as are 肝囊肿 and the 囊肿 inside it."""
+
+    end: int
+    start: int
+
+
+class SizeReader:
+    def __init__(self, words: WordLists) -> None:
+        self._lists = lists = words.tables["size"]
+        self._units = {word: unit for word, unit in words.spellings("units").items() if unit in ("cm", "mm")}
+        unit = any_of(self._units)
+        self.unit = re.compile(rf"{unit}(?!o[l1]| ?/| ?h[g2 ]|汞|摩)")
+        further = rf"(?:{_GAP}{unit})?{_GAP}{_BETWEEN_NUMBERS}{_GAP}{NUMBER}"
+        bound = any_of(words.tables["value"]["bounds"])
+        self._size = re.compile(rf"{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
+        self._measures_backwards = re.compile(rf"(?:{any_of(word[::-1] for word in lists['measures'])}| ){{0,12}}+")
+        self.lesion_word = re.compile(any_of(lists["lesions"]))
+        self._verb = re.compile(any_of(lists["verbs"]))
+
+    def find(self, text: str) -> Iterator[Measurement]:
+        """Every length in a note. Units are quicker to find than numbers, so the search starts from them."""
+        done = 0
+        for unit in self.unit.finditer(text):
+            if unit.start() < done:
+                continue
+            start = max(done, unit.start() - LONGEST)
+            start = max(start, text.rfind(",", start, unit.start()), text.rfind("约", start, unit.start()))
+            size = self._size.search(text, start, unit.end() + LONGEST)
+            if size is None or size.start() > unit.start():
+                continue
+            done = size.end()
+            written = _NUMBER.findall(size["numbers"])
+            numbers = [number for number in map(read_number, written) if number is not None]
+            units = {self._units[word] for word in self.unit.findall(size[0])}
+            if len(numbers) == len(written) and not text.startswith(("处", "/"), done):
+                yield Measurement(size.start(), done, numbers, units.pop() if len(units) == 1 else None, None)
+
+    def owner(self, text: str, size: Measurement, lesions: list[Lesion]) -> Lesion | None:
+        """The lesion that a size belongs to, of the note's `lesions`, which are in order."""
+        first = max(0, size.start - REACH)
+        before = text[first : size.start]
+        first += max(map(before.rfind, "。;\n")) + 1
+        clause = max(text.rfind(",", first, size.start) + 1, first)
+        # The subject is what the clause says before words such as 最大直径约.
+        subject_end = size.start - skip(self._measures_backwards, text[clause : size.start][::-1], 0)
+        subject = text[clause:subject_end]
+        first = max(text.rfind(":", first, subject_end) + 1, first)
+
+        count = bisect_left(lesions, (size.start + 1,))
+        earlier = lesions[bisect_left(lesions, (first + 1,)) : count]
+        if earlier and earlier[-1].end > clause and text[earlier[-1].end : subject_end] in ("", "淋巴结"):
+            return earlier[-1]
+        is_new = subject.rstrip("一二两三数多个枚处条块123").endswith(self._lists["verbs"])  # 见一, 触及2个
+        if (is_new or not subject) and (later := self._following(text, size.end, lesions[count : count + 4])):
+            return later
+        if subject and not _LARGEST_IS_AT.match(subject):
+            return None
+        is_named_again = self.lesion_word.search(text, subject_end, size.start) is not None
+        return self._described(text, first, clause, earlier, is_named_again)
+
+    def _following(self, text: str, end: int, lesions: list[Lesion]) -> Lesion | None:
+        """The 结节 of 直径约0.8cm的强化结节."""
+        near = [one for one in lesions if end <= one.start <= end + AHEAD and not _BREAK.search(text, end, one.start)]
+        return next((one for one in near if self._is_a_body(text, one)), near[0] if near else None)
+
+    def _described(self, text: str, first: int, clause: int, earlier: list[Lesion], is_named_again: bool) -> Lesion | None:
+        """Go back through the clauses that only describe a lesion, to the one that names it.
+
+        The nearest clause may bring in a lesion within the lesion, as 其内见坏死区 does, and then the size is that one's.
+        """
+        is_nearest = not is_named_again
+        while clause > first:
+            end = clause - 1
+            clause = max(text.rfind(",", first, end) + 1, first)
+            describes = clause > first and text[clause:end].lstrip().startswith(self._lists["describes"])
+            has_verb = self._verb.search(text, clause, end) is not None
+            if not describes or (has_verb and is_nearest):
+                if inside := [one for one in earlier if clause < one.end <= end and self._is_a_body(text, one)]:
+                    # Another may follow that was not tagged: 结节及小淋巴结.
+                    return None if self._verb.search(text, inside[-1].end, end) else inside[-1]
+                is_untagged = self.lesion_word.search(text, clause, end) and not text.endswith("型", clause, end)
+                if is_untagged or (has_verb and is_nearest and not describes):
+                    return None
+            is_nearest = False
+        return None
+
+    def _is_a_body(self, text: str, lesion: Lesion) -> bool:
+        """结节 is one. 毛刺 and the 溃疡 of 溃疡型 only describe one."""
+        is_named_so = self.lesion_word.search(text, lesion.start, lesion.end + 1) is not None
+        return is_named_so and not text.startswith("型", lesion.end)

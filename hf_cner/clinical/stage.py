@@ -1,0 +1,109 @@
+"""The field `stage`: a diagnosis's TNM stage or grade, as written."""
+
+import re
+
+import numpy as np
+
+from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
+from hf_cner.clinical.players import scenes
+from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, skip
+from hf_cner.data.fields import Column, Field
+from hf_cner.model.folding import fold
+
+TNM_REACH = 150  # characters after a tumour
+LONGEST = 24  # of a stage itself
+
+_TNM = re.compile(
+    r"""(?:y?[pcr]|y)?t(?:is|x|[0-4](?:[a-d]|mi)?)(?:\(m\))?
+    [ ,、]?[pc]?n(?:x|[0-3o](?:[a-c]|mi)?|\+)(?:\(sn\))?
+    (?:[ ,、]?[pc]?m(?:x|[01o][a-c]?))?""",
+    re.VERBOSE,
+)
+_LEVEL = r"(?:[ivⅰ-ⅴ]{1,4}+|[0-5一二三四五])(?:[a-c][1-3]?)?"
+# A stage may open the next sentence, if that says so.
+_SAME_SENTENCE = re.compile(r"[^。\n]*(?:。[ ,]{0,2}(?=.{0,4}分期)[^。\n]*)?")
+_HINT = re.compile(r"[期级度类°]|[a-z][ :]?[\dⅰ-ⅴa-d]")  # every grade holds one, and most text none
+_INTRODUCES = "为有患示断虑"  # ends a word that a grade may follow: 诊断III期肺癌
+
+Place = tuple[int, int]
+
+
+class StageRules(Annotator):
+    fields = (Field("stage", str | None, (Column("stage", "string", "分期"),)),)
+
+    def __init__(self, settings: Settings) -> None:
+        words = WordLists("stage", settings.cues, open_sections=("scales",))
+        self._lists = lists = words.tables["stage"]
+        self._scales = {fold(scale): diagnoses for scale, diagnoses in words.tables["scales"].items()}
+        self._grade = re.compile(
+            rf"""(?:(?P<scale>{any_of(self._scales)})(?:分级|分期)?[ :(]{{0,2}}|(?<![\d.第]))
+            (?P<level>[gahs]?{_LEVEL}(?:[-~—至/]{_LEVEL})?|[a-d])
+            (?:[ ]?[期级]|(?(scale)(?:类|(?![a-z\d.]))|[度°]))  # after a scale, the level needs no word
+            |(?P<word>{any_of(lists["words"])})""",
+            re.VERBOSE,
+        )
+        self._links = re.compile(rf"(?:{any_of(lists['links'])}| ){{0,8}}+")
+        self._tumour, self._spread = re.compile(any_of(lists["tumours"])), re.compile(any_of(lists["spread"]))
+
+    def __call__(self, reading: Reading) -> Columns:
+        found: dict[int, Place] = {}
+        for offset, text, diagnoses in scenes(reading, reading.plays("diagnosis")):
+            next_diagnosis = next_tumour = len(text)
+            for span, start, end in reversed(diagnoses):
+                place = None
+                if self._tumour.search(text, start, end):
+                    is_spread = self._spread.search(text, start, end + 2) is not None  # the 癌转移 in a report
+                    limit = end + (LONGEST if is_spread else TNM_REACH)
+                    place = self._tnm(text, start, end, min(limit, next_tumour) if next_tumour >= end else limit, is_spread)
+                    next_tumour = next_tumour if is_spread else start
+                if place := place or self._grade_of(text, start, end, next_diagnosis):
+                    found[span] = offset + place[0], offset + place[1]
+                next_diagnosis = start
+
+        stages: list[str | None] = [None] * len(reading.spans.starts)
+        if found:
+            places = np.array(list(found.values()))
+            for span, stage in zip(found, reading.batch.locate(places[:, 0], places[:, 1])[2], strict=True):
+                stages[span] = stage
+        return {"stage": stages}
+
+    def _tnm(self, text: str, start: int, end: int, limit: int, is_spread: bool) -> Place | None:
+        """In the tumour's name or the rest of its sentence, or else directly before it."""
+        tnm = _TNM.search(text, start, limit)
+        if tnm is None:
+            tnm = _TNM.search(text, max(0, start - LONGEST), start)
+            return tnm.span() if tnm and text[tnm.end() : start] in ("", "期", "期的") else None
+        between = text[end : tnm.start()]
+        is_own = not between.strip("( ") if is_spread else _SAME_SENTENCE.fullmatch(between)
+        return tnm.span() if is_own else None
+
+    def _grade_of(self, text: str, start: int, end: int, next_diagnosis: int) -> Place | None:
+        """Directly before the name, inside it, or after it and its links."""
+        first = max(0, start - 6)
+        if not _HINT.search(text, first, end + LONGEST):
+            return None
+        last = skip(self._links, text, end)
+        for grade in self._grade.finditer(text, first, last + LONGEST):
+            if grade.start() > last:
+                break
+            if grade.end() >= start and self._belongs(text, grade, start, end, next_diagnosis):
+                # NYHA is part of the grade. 心功能 is not, nor is the CKD that is itself the diagnosis.
+                scale = grade["scale"]
+                leaves_scale = scale and (not scale.isascii() or "(" in grade[0] or grade.start() == start)
+                return grade.start("level") if leaves_scale else grade.start(), grade.end()
+        return None
+
+    def _belongs(self, text: str, grade: re.Match[str], start: int, end: int, next_diagnosis: int) -> bool:
+        previous, following = text[grade.start() - 1 : grade.start()], text[grade.end() : grade.end() + 1]
+        if (is_latin(previous) and grade.start() != end) or text.startswith(self._lists["never_before"], grade.end()):
+            return False
+        if grade.end() == start:  # III期肺癌, unless it closes the diagnosis before
+            return not grade["word"] and (not is_han(previous) or previous in _INTRODUCES)
+        if grade.start() < end:
+            return not grade["word"] or grade.start() > start  # 早期复极 has no stage
+        if grade["scale"]:
+            return any(word in text[start:end] for word in self._scales[grade["scale"]])
+        if end <= next_diagnosis < grade.end():
+            return False
+        is_attached = grade[0].endswith(("期", "级")) and not grade["word"] and not text[end : grade.start()].strip("(病症")
+        return is_attached or not is_han(following) or text.startswith(self._lists["before"], grade.end())

@@ -1,0 +1,155 @@
+"""Values, on model-written sentences."""
+
+import pytest
+from marked_notes import tag
+
+from hf_cner.clinical.annotators import FIELDS
+from hf_cner.data.fields import table_cells
+from hf_cner.model.errors import CnerError
+
+
+def values(marked, **settings):
+    return [finding["value"] for finding in tag(marked, fields=("value",), **settings)[0]]
+
+
+@pytest.mark.parametrize(
+    ("marked", "text", "numbers", "unit", "flag"),
+    [
+        ("⟨T⟩36.2C，神清", "36.2C", [36.2], "℃", None),
+        ("⟨T⟩36.2", "36.2", [36.2], None, None),
+        ("⟨P⟩63次/min", "63次/min", [63], "次/分", None),
+        ("⟨BP⟩122/83mmHg", "122/83mmHg", [122, 83], "mmHg", None),
+        ("⟨ＢＰ⟩：１２２／８３ＭＭＨＧ", "１２２／８３ＭＭＨＧ", [122, 83], "mmHg", None),
+        ("⟨BP⟩11565mmHg", "11565mmHg", [115, 65], "mmHg", None),
+        ("⟨血壓⟩波動於140-165/90-95mmHg之間", "140-165/90-95mmHg", [140, 165, 90, 95], "mmHg", None),
+        ("⟨血压⟩（135/85mmHg）", "135/85mmHg", [135, 85], "mmHg", None),
+        ("⟨肌酐⟩：188.00umo1/L（57--111）", "188.00umo1/L", [188], "μmol/L", None),
+        ("⟨肌酐⟩（酶法）188 µmol/l（57-111）↑", "188 µmol/l（57-111）↑", [188], "μmol/L", "high"),
+        ("⟨肌酐⟩（57-111umol/L）：188umol/L", "188umol/L", [188], "μmol/L", None),
+        ("⟨肌酐⟩\t188\t57-111", "188", [188], None, None),
+        ("⟨肌酐⟩ 2023-05-06 188umol/L", "188umol/L", [188], "μmol/L", None),
+        ("⟨肌酐⟩升高至300umol/L", "升高至300umol/L", [300], "μmol/L", "high"),
+        ("⟨单核细胞⟩0.73×109/L↑", "0.73×109/L↑", [0.73], "10^9/L", "high"),
+        ("⟨白细胞⟩计数 6.1 10^9/L", "6.1 10^9/L", [6.1], "10^9/L", None),
+        ("⟨红细胞⟩3.1*10¹²/L偏低", "3.1*10¹²/L偏低", [3.1], "10^12/L", "low"),
+        ("⟨HBV-DNA⟩ 3.2×10^5IU/ml", "3.2×10^5IU/ml", [320_000], "IU/mL", None),
+        ("⟨HBV-DNA⟩＜5E+02", "＜5E+02", [500], None, None),
+        ("⟨BNP⟩ 1,250pg/ml", "1,250pg/ml", [1250], "pg/mL", None),
+        ("⟨eGFR⟩ 48ml/min/1.73m²", "48ml/min/1.73m²", [48], "mL/min/1.73m2", None),
+        ("⟨同型半胱氨酸⟩＜15.0", "＜15.0", [15], None, None),
+        ("⟨体温⟩38～39℃", "38～39℃", [38, 39], "℃", None),
+        ("⟨体温⟩37.5℃-38.2℃", "37.5℃-38.2℃", [37.5, 38.2], "℃", None),
+        ("⟨体温⟩最高三十九度", "三十九度", [39], "℃", None),
+        ("⟨体温⟩38度5", "38度5", [38.5], "℃", None),
+        ("⟨体重⟩六十五公斤", "六十五公斤", [65], "kg", None),
+        ("⟨EF⟩ 45%", "45%", [45], "%", None),
+        ("⟨BE⟩-4.2mmol/L", "-4.2mmol/L", [-4.2], "mmol/L", None),
+        ("⟨K⟩+ 3.1mmol/L↓", "3.1mmol/L↓", [3.1], "mmol/L", "low"),
+        ("⟨INR⟩ 1.8，", "1.8", [1.8], None, None),
+        ("⟨抗核抗体⟩1:320", "1:320", [1, 320], None, None),
+        ("⟨尿糖⟩：1+", "1+", [], None, "positive"),
+        ("⟨尿蛋白⟩+-，", "+-", [], None, None),
+        ("⟨HBsAg⟩（-）", "-", [], None, "negative"),
+        ("⟨潜血⟩弱阳性（阴性）", "弱阳性", [], None, "positive"),
+        ("⟨HBsAb⟩：120.5阳性mIU/mL", "120.5阳性mIU/mL", [120.5], "mIU/mL", "positive"),
+        ("⟨Ki-67⟩（+，约40%）", "+，约40%", [40], "%", "positive"),
+        ("⟨Ki-67⟩（40%+）", "40%+", [40], "%", "positive"),
+        ("⟨CEA⟩明显升高。", "升高", [], None, "high"),
+        ("见一‹结节›，约2.1×1.8cm", "2.1×1.8cm", [2.1, 1.8], "cm", None),
+        ("见‹肿块›影，边界不清，形态不规则，大小约67mm×96mm", "67mm×96mm", [67, 96], "mm", None),
+        ("见一直径不足0.5CM的‹结节›", "不足0.5CM", [0.5], "cm", None),
+        ("〖胆囊息肉〗（直径三毫米）", "三毫米", [3], "mm", None),
+        ("‹包块›约2cm×15mm", "2cm×15mm", [2, 15], None, None),
+    ],
+)
+def test_reads_a_value(marked, text, numbers, unit, flag):
+    (value,) = values(marked)
+    assert (value["text"], value["numbers"], value["unit"], value["flag"]) == (text, numbers, unit, flag)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "⟨胆固醇⟩：（3.1--5.2）",
+        "⟨胆固醇⟩（＜5.2mmol/L）",
+        "⟨胆固醇⟩参考值3.1-5.2mmol/L",
+        "目标⟨血压⟩130/80mmHg",
+        "复查⟨血糖⟩2023-05-06",
+        "复查⟨血糖⟩2023.5",
+        "复查⟨血糖⟩5月6日",
+        "复查⟨血糖⟩2、低盐饮食",
+        "监测⟨血压⟩3.不适随诊",
+        "监测⟨心率⟩3.2周后复诊",
+        "⟨胃镜⟩：1.胃炎",
+        "⟨血常规⟩+⟨CRP⟩",
+        "⟨血糖⟩、肌酐88umol/L",
+        "⟨血糖⟩升高5年",
+        "⟨血压⟩升高10mmHg",
+        "未见⟨血压⟩升高",
+        "⟨体重⟩下降5kg",
+        "⟨血压⟩180/？mmHg",
+        "⟨CA⟩125，",
+        "⟨T⟩12椎体",
+        "⟨AST⟩/⟨ALT⟩：0.8",
+        "‹肿物›距肛缘5cm",
+        "见‹溃疡›，距门齿30cm",
+        "见‹结节›，子宫内膜厚0.8cm",
+        "见‹结节›。大小约2cm",
+        "见‹结节›，纵隔见小淋巴结，短径约0.6cm",
+        "未见‹结节›，直径3mm",
+        "‹积液›，血糖5mmol/L",
+    ],
+)
+def test_gives_no_wrong_value(marked):
+    assert not any(values(marked))
+
+
+@pytest.mark.parametrize(
+    ("marked", "texts"),
+    [
+        ("⟨T⟩37C⟨P⟩80次/分⟨R⟩18次/分", ["37C", "80次/分", "18次/分"]),
+        ("⟨钾⟩、⟨钠⟩135mmol/L", [None, "135mmol/L"]),
+        ("⟨HBsAg⟩、⟨抗HCV⟩及⟨抗HIV⟩均阴性", ["阴性"] * 3),
+        ("⟨糖化⟨血红蛋白⟩⟩7%", ["7%", None]),
+        ("〖[肝]‹囊肿›〗，直径2cm", ["2cm", None, "2cm"]),
+        ("见‹肿块›，边缘见‹毛刺›，大小3cm，另见‹结节›，直径1cm", ["3cm", None, "1cm", ]),
+        ("见‹肿块›，其内见‹坏死区›，范围约1cm", [None, "1cm"]),
+        ("见‹结节›，可见约3cm‹包块›", [None, "3cm"]),
+    ],
+)
+def test_each_value_goes_to_its_own_finding(marked, texts):
+    assert [value and value["text"] for value in values(marked)] == texts
+
+
+def test_offsets_count_in_the_callers_text():
+    note = "😀查⟨血糖⟩7.2mmol/L"
+    value = tag("前一份", note, fields=("value",))[1][0]["value"]
+    assert (value["start"], value["end"]) == (4, 13)
+
+
+def test_no_rule_reads_into_the_next_note():
+    notes = ["⟨血糖⟩", "7.2mmol/L，见‹结节›", "2cm，见‹结节›约2c", "m，目标", "⟨血糖⟩7.2", "mmol/L见3cm", "‹结节›"]
+    assert tag(*notes, fields=("value",)) == [tag(note, fields=("value",))[0] for note in notes]
+
+
+def test_table_cells():
+    findings = tag("⟨BP⟩150/90mmHg↑，⟨BP⟩140-150/90mmHg，⟨尿糖⟩阴性", fields=("value",))[0]
+    assert [table_cells([FIELDS["value"]], finding) for finding in findings] == [
+        ["150/90mmHg↑", 150, 90, "mmHg", "high"],
+        ["140-150/90mmHg", 140, None, "mmHg", None],
+        ["阴性", None, None, None, "negative"],
+    ]
+
+
+def test_a_user_adds_words_and_units(tmp_path):
+    cues = tmp_path / "cues.toml"
+    cues.write_text('[value]\nlinks = ["录得"]\n[units]\n"Ncu" = ["國家單位"]\n', encoding="utf-8")
+    assert values("⟨抗体⟩录得3国家单位/ml", cues=cues)[0]["unit"] == "Ncu/mL"
+
+
+@pytest.mark.parametrize("content", ['[value]\nlynx = ["a"]', '[units]\nmg = "a"', '[units]\n"" = ["a"]'])
+def test_a_bad_file_is_named(tmp_path, content):
+    cues = tmp_path / "cues.toml"
+    cues.write_text(content, encoding="utf-8")
+    with pytest.raises(CnerError, match=r"cues\.toml"):
+        values("⟨血糖⟩", cues=cues)
