@@ -14,10 +14,10 @@ from hf_cner.model.errors import CnerError
 # In the order of a finding's keys. They run in the order that their `needs` ask for.
 ANNOTATORS: tuple[type[Annotator], ...] = (
     FindingRules,
-    Codes,
     ValueRules,
     StageRules,
     DoseRules,
+    Codes,
 )  # fmt: skip
 FIELDS = {field.name: field for annotator in ANNOTATORS for field in annotator.fields}
 _GIVERS = {field.name: annotator for annotator in ANNOTATORS for field in annotator.fields}

@@ -50,7 +50,9 @@ class DoseRules(Annotator):
             (?P<when>(?:次.)?[天日晚早晨]每|前睡)?""",
             re.VERBOSE,
         )
-        self._joined = re.compile(rf"(?:{any_of(lists['joiners'])}|[ ,“”\"()]){{0,8}}|(?:、[^\W静注射滴吸化用予]{{1,12}}){{1,3}}、")
+        self._joined = re.compile(
+            rf"(?:{any_of(lists['joiners'])}|[ ,“”\"()]){{0,8}}|(?:、[^\W静注射滴吸化用予]{{1,12}}){{1,3}}、"
+        )
 
     def __call__(self, reading: Reading) -> Columns:
         doses: list[Dose | None] = [None] * len(reading.spans.starts)

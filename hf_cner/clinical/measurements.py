@@ -167,7 +167,12 @@ class MeasurementReader:
             end += 2
         if unit.name is None and not first["number"].isascii():
             return None
-        if unit.name is None and end == unit.end and not flag and not self._stands_alone(name, text, start, end, next_name):
+        if (
+            unit.name is None
+            and end == unit.end
+            and not flag
+            and not self._stands_alone(name, text, start, end, next_name)
+        ):
             return None
         return self._as_vital_sign(name, text, Measurement(start, end, numbers, unit.name, flag))
 

@@ -123,7 +123,9 @@ class OrderReader:
         """The im of imaging. Abbreviations also run together, as in pobid."""
         end = token.end()
         is_short = len(token[0].lstrip(" ,")) <= 3
-        return is_short and is_latin(text[end - 1]) and is_latin(text[end : end + 1]) and not self._token.match(text, end)
+        return (
+            is_short and is_latin(text[end - 1]) and is_latin(text[end : end + 1]) and not self._token.match(text, end)
+        )
 
     def _parts(self, token: re.Match[str], basis: str, is_bracketed: bool) -> list[Part]:
         match token.lastgroup:

@@ -86,7 +86,9 @@ class SizeReader:
         near = [one for one in lesions if end <= one.start <= end + AHEAD and not _BREAK.search(text, end, one.start)]
         return next((one for one in near if self._is_a_body(text, one)), near[0] if near else None)
 
-    def _described(self, text: str, first: int, clause: int, earlier: list[Lesion], is_named_again: bool) -> Lesion | None:
+    def _described(
+        self, text: str, first: int, clause: int, earlier: list[Lesion], is_named_again: bool
+    ) -> Lesion | None:
         """Go back through the clauses that only describe a lesion, to the one that names it.
 
         The nearest clause may bring in a lesion within the lesion, as 其内见坏死区 does, and then the size is that one's.

@@ -54,7 +54,9 @@ class StageRules(Annotator):
                 if self._tumour.search(text, start, end):
                     is_spread = self._spread.search(text, start, end + 2) is not None  # the 癌转移 in a report
                     limit = end + (LONGEST if is_spread else TNM_REACH)
-                    place = self._tnm(text, start, end, min(limit, next_tumour) if next_tumour >= end else limit, is_spread)
+                    place = self._tnm(
+                        text, start, end, min(limit, next_tumour) if next_tumour >= end else limit, is_spread
+                    )
                     next_tumour = next_tumour if is_spread else start
                 if place := place or self._grade_of(text, start, end, next_diagnosis):
                     found[span] = offset + place[0], offset + place[1]
@@ -105,5 +107,7 @@ class StageRules(Annotator):
             return any(word in text[start:end] for word in self._scales[grade["scale"]])
         if end <= next_diagnosis < grade.end():
             return False
-        is_attached = grade[0].endswith(("期", "级")) and not grade["word"] and not text[end : grade.start()].strip("(病症")
+        is_attached = (
+            grade[0].endswith(("期", "级")) and not grade["word"] and not text[end : grade.start()].strip("(病症")
+        )
         return is_attached or not is_han(following) or text.startswith(self._lists["before"], grade.end())
