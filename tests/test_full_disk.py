@@ -28,7 +28,7 @@ def contents(path):
     "call",
     [
         *(f"tag --input gold.jsonl --overwrite --output out.{suffix}" for suffix in ("jsonl", "csv", "xlsx", "parquet", "html")),
-        "convert gold.jsonl out.conll",
+        "convert --overwrite gold.jsonl out.conll",
         "evaluate --data gold.jsonl --predictions gold.jsonl --report out.html",
         "train --data gold.jsonl --recipe short.toml --overwrite --resume --output out",
     ],

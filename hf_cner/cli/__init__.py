@@ -1,5 +1,6 @@
 """The `hf-cner` command. It parses, calls the library and prints."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Iterable
@@ -27,7 +28,8 @@ OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, and exit with 0 (done), 1 (failed), 2 (wrong call) or 130 (interrupted)."""
-    gc.set_threshold(50_000)  # at the default, collections take a good part of the time to import PyTorch
+    gc.set_threshold(50_000)  # at the default, collections take a good part of the time to import the libraries
+    atexit.register(gc.freeze)  # the collections at exit would be a third of the time to tag one note
     if not sys.stdout.isatty():  # results are UTF-8 whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
     first = (sys.argv[1:] if arguments is None else arguments)[:1]
