@@ -86,3 +86,36 @@ def test_a_missing_folder_is_not_sought_on_the_hub(tmp_path, monkeypatch):
     for name in ("runs/typo", "typo", str(tmp_path / "typo")):
         with pytest.raises(CnerError, match="no such model folder"):
             hf_cner.pipeline(name)
+
+
+def test_fields_and_labels_choose_keys_and_types_and_change_no_value(model_dir, ner):
+    text = "患者上腹部疼痛，无恶心。"
+    keys = ["entity_group", "score", "word", "start", "end", "site"]
+    expected = [{key: found[key] for key in keys} for found in ner(text) if found["entity_group"] == "症状描述"]
+    assert hf_cner.pipeline(model_dir, fields=["site"], labels=["症状描述"])(text) == expected
+    assert expected[0]["site"][0]["text"] == "上腹部"
+
+
+@pytest.mark.parametrize(
+    "setting", [{"fields": ["colour"]}, {"fields": "site"}, {"labels": ["x"]}, {"roles": {"x": []}}]
+)
+def test_a_wrong_setting_is_named(model_dir, setting):
+    with pytest.raises(CnerError, match=next(iter(setting))):
+        hf_cner.pipeline(model_dir, **setting)
+
+
+def test_annotate_keeps_the_order_and_the_offsets(ner):
+    text = "否认糖尿病、\n乳腺癌。发热"
+    spans = [(11, 13, "new"), (7, 9, "解剖部位"), (7, 10, "疾病和诊断"), (2, 5, "疾病和诊断")]
+    found = ner.annotate(text, [{"start": start, "end": end, "label": label} for start, end, label in spans])
+    assert triples(found) == spans
+    assert [entity["assertion"] for entity in found] == ["present", "absent", "absent", "absent"]
+    assert ner.annotate("无恶心呕吐。", ner("无恶心呕吐。")) == ner("无恶心呕吐。")
+
+
+@pytest.mark.parametrize(
+    "entity", [{"start": 1, "end": 9, "label": "a"}, {"start": "1", "end": 2, "label": "a"}, (0, 1)]
+)
+def test_annotate_refuses_what_is_no_span(ner, entity):
+    with pytest.raises(CnerError, match="entity 1"):
+        ner.annotate("发热", [entity])

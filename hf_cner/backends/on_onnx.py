@@ -36,7 +36,10 @@ class OnnxRunner:
         try:
             weights = load_file(folder / WEIGHTS)
             crfs = [[weights.pop(f"{prefix}crf.{name}") for name in _CRF_SCORES] for prefix in prefixes]
-            values = [onnxruntime.OrtValue.ortvalue_from_numpy(weight) for weight in weights.values()]
+            values = [
+                onnxruntime.OrtValue.ortvalue_from_numpy(weight.astype("float32", copy=False))
+                for weight in weights.values()
+            ]
             options.add_external_initializers([f"model.{name}" for name in weights], values)
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=0)
         except Exception as error:  # each library has types of its own

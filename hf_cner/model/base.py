@@ -26,7 +26,7 @@ from .pipeline import CnerEnsemblePipeline
 from .publishing import push_checkpoint
 from .quiet import quietly
 from .repository import Token, refuse_push_on_save
-from .sentences import BLOCK_SIZE, GPU_BLOCK_SIZE, START, WRAP, Block, blocks, to_offsets
+from .sentences import BLOCK_SIZE, START, WRAP, Block, blocks, to_offsets
 from .spans import Spans
 from .stored_format import FORMAT_VERSION
 from .tags import UNKNOWN, spans_to_logits, spread_over_words
@@ -36,6 +36,7 @@ from .voting import Opinion
 LABEL_SETTINGS = ("id2label", "label2id", "head_types", "layers")  # an ensemble's members have the ensemble's
 # oneDNN compiles a convolution for each length that it meets, and gives short strips to a far slower kernel.
 _STRIP_STEP = 384
+_TRAINING_BLOCK_SIZE, _GPU_BLOCK_SIZE = 2 * BLOCK_SIZE, 16 * BLOCK_SIZE
 _IMPORTING_PROCESS = os.getpid()
 
 
@@ -157,7 +158,7 @@ class CnerModel(PreTrainedModel):
         bio = np.broadcast_to(bio, (len(bio), layer_count))
         cuts = to_offsets(features["sentence_starts"])
         total = torch.zeros((), device=self.device, requires_grad=True)
-        for block in blocks(cuts[:-1], cuts[1:], BLOCK_SIZE if total.is_cpu else GPU_BLOCK_SIZE):
+        for block in blocks(cuts[:-1], cuts[1:], _TRAINING_BLOCK_SIZE if total.is_cpu else _GPU_BLOCK_SIZE):
             inputs = self._inputs(features, block)
             for network in self.networks:
                 emissions = network.emissions(inputs, block)

@@ -6,7 +6,7 @@ from typing import Any
 from .errors import CnerError
 from .text import check_note
 
-CHUNK_SIZE = 1 << 16  # characters whose features are held at once
+CHUNK_SIZE = 1 << 18  # characters whose features are held at once
 
 
 def as_texts(inputs: Any) -> Iterable[Any]:

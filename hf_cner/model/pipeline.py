@@ -1,9 +1,10 @@
 """Our pipeline class: the stock pipeline's entities, without its Python loop over characters."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from transformers import Pipeline
 
 from .notes_in import as_texts, in_chunks
@@ -31,11 +32,15 @@ class CnerEnsemblePipeline(Pipeline):
     def labels(self) -> list[str]:
         return self.model.config.entity_types
 
-    def __call__(self, inputs: str | Iterable[str]) -> Any:
+    def __call__(
+        self, inputs: str | Iterable[str], batch_size: Any = None, num_workers: Any = None, **options: Any
+    ) -> Any:
+        """It takes the stock pipeline's arguments, but batches by itself."""
+        settings = self._postprocess_params | self._sanitize_parameters(**options)[2]
         is_single = isinstance(inputs, str)
         results: list[Entities] = []
         for texts in in_chunks([inputs] if is_single else as_texts(inputs)):
-            results += self.postprocess(self._forward(self.preprocess(texts)))
+            results += self.postprocess(self._forward(self.preprocess(texts)), **settings)
         return results[0] if is_single else results
 
     def save_pretrained(self, save_directory: str | os.PathLike[str]) -> None:
@@ -46,8 +51,13 @@ class CnerEnsemblePipeline(Pipeline):
         """See the model's `push_to_hub`."""
         return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
-    def _sanitize_parameters(self) -> tuple[dict[str, Any], ...]:
-        return {}, {}, {}
+    def _sanitize_parameters(
+        self, ignore_labels: Sequence[str] | None = None, aggregation_strategy: Any = None, stride: int | None = None
+    ) -> tuple[dict[str, Any], ...]:
+        """Every strategy gives the same entities, and nothing is cut, so `stride` has nothing to do."""
+        if aggregation_strategy == "none":
+            raise CnerError("this pipeline gives whole entities; for a tag per character use token-classification")
+        return {}, {}, {} if ignore_labels is None else {"ignore_labels": ignore_labels}
 
     def preprocess(self, texts: list[str]) -> TextBatch:
         return TextBatch(texts)
@@ -55,5 +65,7 @@ class CnerEnsemblePipeline(Pipeline):
     def _forward(self, batch: TextBatch) -> tuple[TextBatch, Spans]:
         return batch, self.model.find_spans(self.tokenizer.featurizer(batch, self.model.feature_names))
 
-    def postprocess(self, outputs: tuple[TextBatch, Spans]) -> list[Entities]:
-        return to_entities(*outputs, self.labels)
+    def postprocess(self, outputs: tuple[TextBatch, Spans], ignore_labels: Sequence[str] = ()) -> list[Entities]:
+        batch, spans = outputs
+        is_wanted = np.array([label not in ignore_labels for label in self.labels])
+        return to_entities(batch, spans.select(is_wanted[spans.labels]), self.labels)

@@ -9,8 +9,7 @@ from .compiling import compiled
 from .folding import NEWLINE, SPACE
 
 MAX_SENTENCE_LENGTH = 200
-BLOCK_SIZE = 4096  # characters, padding included
-GPU_BLOCK_SIZE = 32_768
+BLOCK_SIZE = 2048  # characters, padding included
 # The values of `sentence_starts`. An entity may lie across a forced cut. Only the tokenizer keeps wraps.
 START, FORCED_CUT, WRAP = 1, 2, 3
 _FULL_STOP, _SEMICOLON, _COMMA, _LIST_COMMA = map(ord, "。;,、")
