@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks.lattice_loop import sentence_by_sentence
-from hf_cner.model.embeddings import StrokeEncoder
+from hf_cner.model.embeddings import StrokeEncoder, dropout
 from hf_cner.model.encoders import BiLstm, Convolutions
 from hf_cner.model.lattice import LatticeLstm
 from hf_cner.model.network_inputs import lstm_grids, strip, stroke_windows
@@ -73,3 +73,10 @@ def test_strokes_are_convolved_and_pooled_by_attention(order):
     torch.testing.assert_close(
         encoder(tensors(stroke_windows(np.array([int(order[::-1], 6), 0])))), torch.stack([expected, 0 * expected])
     )
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = dropout(torch.ones(1, 1, 999, 51).permute(0, 3, 1, 2), 0.3, training=True)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.7])
+    assert dropped.mean((0, 2, 3)).tolist() == pytest.approx([1] * 51, abs=0.1)

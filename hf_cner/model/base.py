@@ -163,7 +163,9 @@ class CnerModel(PreTrainedModel):
             for network in self.networks:
                 emissions = network.emissions(inputs, block)
                 for layer, tags in enumerate(bio[block.origins].T):
-                    total = total + network.crf.loss(emissions, tags, block.offsets, np.flatnonzero(layer_of == layer))
+                    if layer == 0 or (tags != UNKNOWN).any():  # the first keeps the graph whole, for DDP
+                        own = np.flatnonzero(layer_of == layer)
+                        total = total + network.crf.loss(emissions, tags, block.offsets, own)
         return total / max(len(bio) * len(self.networks), 1)
 
     def _logits(self, spans: Spans, is_read: np.ndarray) -> Tensor:

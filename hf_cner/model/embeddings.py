@@ -17,10 +17,14 @@ _ONE_HOT = np.eye(POSITIONS, dtype=np.float32)[:, 1:].copy()  # a character outs
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """As torch's own, whose Bernoulli draws are several times slower on a CPU."""
+    """As torch's own, whose draws are several times slower on a CPU. Here one 64-bit draw decides four values."""
     if not training or not rate:
         return values
-    return values * torch.rand_like(values).ge_(rate).div_(1 - rate)
+    if not values.is_cpu:
+        return functional.dropout(values, rate)
+    bits = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    draws = bits.view(torch.int16).as_strided(values.shape, torch.empty_like(values).stride())
+    return values * (draws >= round(rate * 2**16) - 2**15).to(values.dtype).div_(1 - rate)
 
 
 class HashedEmbedding(nn.Embedding):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from transformers import Pipeline
 
+from .errors import CnerError
 from .notes_in import as_texts, in_chunks
 from .publishing import save_checkpoint
 from .spans import Spans, to_entities
