@@ -38,6 +38,7 @@ class DoseRules(Annotator):
         lists = words.tables["dose"]
         self._orders = OrderReader(words)
         self._oral_forms, self._other_forms = lists["oral_forms"], re.compile(any_of(lists["other_forms"]))
+        self._diluents = lists["diluents"]
         form = any_of(lists["oral_forms"] + lists["other_forms"])
         # The 缓释片 after 美托洛尔, or the 1片 after 维生素B.
         self._rest_of_name = re.compile(rf"{_IN_A_NAME}{{0,8}}{form}|(?<=[a-z])\d\d?片(?=[ ,(]{{0,3}}\d)")
@@ -88,7 +89,8 @@ class DoseRules(Annotator):
     def _order_after(self, text: str, end: int, later: list[Player]) -> tuple[tuple[Part, ...], int]:
         limit, ends_at_drug = end + REACH, False
         for _, start, _ in later:
-            if end <= start < limit and text[start - 1] != "(":  # a drug in brackets is another name for this one
+            # A drug in brackets is another name for this one, and a diluent is part of its order.
+            if end <= start < limit and text[start - 1] != "(" and not text.startswith(self._diluents, start):
                 limit, ends_at_drug = start, True
                 break
         if rest := self._rest_of_name.match(text, end, limit):

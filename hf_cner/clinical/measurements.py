@@ -10,13 +10,14 @@ Flag = Literal["high", "low", "positive", "negative"] | None
 
 # What may stand between a name and its result, besides the links.
 _ASIDE = r"\((?![^()]{0,6}[-+性]\))[^()\n]{1,30}\)"  # a method, a date or a reference range, but not (+)
-_DATE = r"(?:19|20)\d\d[-./年]\d\d?(?:[-./月]\d\d?日?)?+(?![\d.])"
-_CLOCK = r"(?!1:)\d\d?:\d\d(?!\d)"  # 1:80 is a titre
+_DATE = r"(?:19|20)\d\d[-./年][01]?\d(?:[-./月][0-3]?\d日?|月)(?![\d.])"
+_CLOCK = r"\d\d?月\d\d?[日号]|(?<=餐后)[123](?:小时|h)|(?!1:)\d\d?:\d\d(?!\d)"  # 1:80 is a titre
 _CHARGE = r"(?<=[a-z3])(?:2?\+{1,2}|-(?=[ :]))(?=[ :]{0,2}\d)"  # Na+ 138
 
 _GRADE = r"(?:[1-4]\+|\+[1-4](?![\d.%])|\+{1,4}+)(?:[-~](?:[1-4]\+|\+{1,4}+))?|[-—–−]"
 _THOUSANDS = r"\d{1,3}(?:,\d{3}){1,3}(?= ?[a-z])"
-_POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓]))[ ]?10[\^~e*∧]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
+_POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓]))[ ]?10[\^~e*∧ ]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
+_NO_UNIT = r"(?!个(?:多?月|小时|星期|疗程|周期)|分钟|(?<=[ ])[升分度米][^\W\da-z])"  # only starts like one
 _REFERENCE = r"[<>≤≥]?[\d.]{1,9}(?:[-~—]{1,2}[\d.]{1,9})?"
 _SUPERSCRIPTS = str.maketrans("¹²³⁶⁹", "12369")
 _NEXT_NUMBER = re.compile(rf" ?(?P<mark>[-~—–]{{1,2}}|[至到/∕\\×x*:]) ?(?P<number>{ARABIC})")
@@ -60,8 +61,8 @@ class MeasurementReader:
             for word in spellings
         }
         flag = any_of(self._flags)
-        link = rf"(?![弱强]阳){any_of(lists['links'])}"
-        self._lead = re.compile(rf"(?:{_ASIDE}|{_DATE}|{_CLOCK}|{_CHARGE}|:\n| |{link}){{0,16}}+")
+        link = rf"(?!{flag}(?![率细指])){any_of(lists['links'])}"  # not the 弱 of 弱阳性, but 阳性率
+        self._lead = re.compile(rf"\)?(?:{_ASIDE}|{_DATE}|{_CLOCK}|{_CHARGE}|:\n| |{link}){{0,16}}+")
         self._verdict = re.compile(rf"{flag}(?!对照|体征)|(?P<grade>{_GRADE})")
         self._number = re.compile(rf"(?:{any_of(lists['bounds'])} ?)?(?P<minus>[-−])?(?P<number>{_THOUSANDS}|{NUMBER})")
         self._unit = re.compile(
@@ -69,11 +70,13 @@ class MeasurementReader:
             (?:[余多]|\+(?=[a-z]))?[ ]{{0,3}}
             (?:(?P<flag>[阴阳]性|[↑↓])[ ]?)?
             (?:{_POWER}[ ]?)?
-            (?P<unit>{any_of(self._units)})?
+            (?P<unit>{_NO_UNIT}{any_of(self._units)})?
             (?P<per>(?:[ ]?/[ ]?{any_of(self._per)}(?!(?<=\d)[\d.])){{0,2}})""",
             re.VERBOSE,
         )
-        self._later_flag = re.compile(rf"(?: {{0,3}}\({_REFERENCE}\))? {{0,3}}(\()?(?P<flag>{flag})(?(1)\))")
+        self._later_flag = re.compile(
+            rf"(?: {{0,3}}\([参正常考值范围: ]{{0,6}}{_REFERENCE}[^()\n]{{0,10}}\))? {{0,3}}(\()?(?P<flag>{flag})(?(1)\))"
+        )
 
     def read(self, note: str, start: int, end: int, next_name: int) -> Measurement | None:
         """The result of the test named at `start:end`. The next test's name starts at `next_name`.
@@ -127,6 +130,8 @@ class MeasurementReader:
         if verdict is not None:
             place = skip(self._lead, text, verdict.end + text.startswith(",", verdict.end))
         found = self._quantity(name, text, place, closing)
+        if text[opening + 1 :].strip() == "0":  # HER-2(0)
+            return Measurement(text.index("0", opening), text.index("0", opening) + 1, [0], None, None)
         if found is None or found.unit is None:
             return verdict
         is_one_number = len(found.numbers) == 1 and text[found.start].isdigit()
@@ -157,6 +162,8 @@ class MeasurementReader:
                 break
             numbers.append(tidy(float(more["number"])))
             unit = later
+        if unit.name is None and numbers[1:] == [10]:  # a power of ten that could not be read
+            return None
         if unit.scale != 1:
             numbers = [tidy(number * unit.scale) for number in numbers]
 
@@ -213,12 +220,14 @@ class MeasurementReader:
         return not _COUNTED.match(text, end) and not _BROKEN_OFF.match(text, end)
 
     def _as_vital_sign(self, name: str, text: str, found: Measurement) -> Measurement | None:
-        """Mend the usual slips in a temperature or a blood pressure."""
+        """Mend the usual slips in a temperature or a blood pressure, and refuse what cannot be one."""
         number, is_single = found.numbers[0], len(found.numbers) == 1
         if found.unit == "°" and 30 <= number <= 45 and name.endswith(("温", "温度", "t")):
             if is_single and isinstance(number, int) and (tenths := _TENTHS.match(text, found.end)):
                 found = found._replace(end=tenths.end(), numbers=[number + (read_number(tenths[0]) or 0) / 10])
             return found._replace(unit="℃")
+        if found.unit and found.unit.startswith("次") and not name.endswith(self._lists["rates"]):
+            return None  # 血糖4次/日
         if name.endswith(self._lists["pressures"]):
             numbers = _split_pressure(number) if is_single and number > 300 else found.numbers
             if not numbers or max(numbers) > 300 or found.unit not in ("mmHg", "kPa", None):

@@ -1,7 +1,7 @@
 """Reading the words of a drug order into its parts."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from hf_cner.clinical.numerals import ARABIC, read_number, read_range, tidy
@@ -33,10 +33,11 @@ _BASES = {"次": EACH, "d": DAY, "天": DAY, "日": DAY, "盒": PACK}
 _FEW = r"(?:\d{1,2}+|[一二两三四五六七八九十]{1,3}+)"
 _TIMES = rf"{_FEW}(?:[-~至到]{_FEW})?"
 _PERIOD = any_of(_PERIODS)
-_NUMBER = rf"[1-3]/[2-48]|[二三四八]分之[一二三]|{ARABIC}(?:[-~至]{ARABIC})?|[一二两三四五六七八九十百千]{{1,6}}+|半"
+_FRACTION = "[1-3]/[2-48]|[二三四八]分之[一二三]"
+_NUMBER = rf"{_FRACTION}|[1-9],\d00|{ARABIC}(?:[-~至]{ARABIC})?|[一二两三四五六七八九十百千]{{1,6}}+|半"
 
 
-def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: str, filler: str) -> str:
+def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: str, diluent: str, filler: str) -> str:
     """One piece of an order. The outermost group that matches says which kind, and the first that can match wins."""
     return rf"""[ ,:“”"')]{{0,6}}+(?:
         # 3次/日, 2/日
@@ -55,7 +56,7 @@ def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: st
         # 5mg/片, 1片半, 130mg/m2, ×7片, but not 35g/L
         |(?P<quantity>(?P<by>[×x*][ ]?)?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
             (?:(?P<unit>{unit})|(?P<count>{count})(?P<half>半)?)(?P<rate>(?:/{any_of(_RATES)}){{0,2}}+)
-            (?:[ ]?/[ ]?(?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+(?![ ]?/[ ]?[a-z\d]))
+            (?:(?:[ ]?/[ ]?|(?<=g)(?=[片粒][ ,每]))(?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+(?![ ]?/[ ]?(?!w\b)[a-z\d]))
         # A strength that is no use: 80mg/5mg, 0.05/片
         |{ARABIC}[a-zμ]{{0,2}}[/:](?:{ARABIC}[ ]?{unit}(?:/{count})?|{count})
         |(?P<frequency>{frequency})
@@ -66,6 +67,8 @@ def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: st
         |\d\d?(?:h|小时)
         # The 2.0 of 2.0 bid
         |(?P<bare>\d\d?\.\d{{1,3}}(?=[ ,]?(?:[qbtpi][a-z\d]|d\d|静|口服|每)))
+        # +0.9%氯化钠100ml
+        |(?:\+|加入?|溶于|入)[ ]?(?:[\d.]{{1,3}}%)?[ ]?{diluent}(?:注射液|溶液)?[ ]?\d{{1,4}}[ ]?ml中?
         |(?P<opening>\()
         |(?P<once>[一1]次)
         |{filler}(?![\d.]{{0,6}}%)
@@ -74,13 +77,18 @@ def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: st
 
 class OrderReader:
     def __init__(self, words: WordLists) -> None:
-        lists = words.tables["dose"]
         self._units, self._counts = words.spellings("dose_units"), words.spellings("dose_counts")
         self.routes, self._frequencies = words.spellings("routes"), words.spellings("frequencies")
         self._moments = words.spellings("moments")
-        vocabulary = (self._units, self._counts, self._frequencies, self.routes, self._moments, lists["fillers"])
-        self._token = re.compile(_token_pattern(*map(any_of, vocabulary)), re.VERBOSE)
+        self._lists = words.tables["dose"]
         self.read = lru_cache(maxsize=4096)(self._read)
+
+    @cached_property
+    def _token(self) -> re.Pattern[str]:
+        """It is slow to compile, so that waits for the first drug."""
+        vocabulary = (self._units, self._counts, self._frequencies, self.routes, self._moments)
+        choices = map(any_of, (*vocabulary, self._lists["diluents"], self._lists["fillers"]))
+        return re.compile(_token_pattern(*choices), re.VERBOSE)
 
     def _read(self, text: str, ends_at_drug: bool) -> tuple[tuple[Part, ...], int]:
         """The parts that `text` starts with, and where they end. It stops at the first word that is no part."""
@@ -102,6 +110,8 @@ class OrderReader:
             if new and new[0].kind in QUANTITIES:
                 if _starts_another(parts, new[0]):
                     break
+                basis = ""
+            elif kind == "moment" and basis == DAY:  # 每天早晚各1片
                 basis = ""
             elif kind in ("each", "daily", "holds"):
                 basis = {"each": EACH, "daily": DAY}.get(kind) or self._counts[token["holder"]]
@@ -201,4 +211,4 @@ def _read_quantity(text: str) -> float | None:
     if "/" in text or "分之" in text:
         above, below = map(read_number, text.split("/") if "/" in text else text.split("分之")[::-1])
         return above / below if above and below else None
-    return read_number(text)
+    return read_number(text.replace(",", ""))

@@ -74,7 +74,10 @@ class SizeReader:
         if earlier and earlier[-1].end > clause and text[earlier[-1].end : subject_end] in ("", "淋巴结"):
             return earlier[-1]
         is_new = subject.rstrip("一二两三数多个枚处条块123").endswith(self._lists["verbs"])  # 见一, 触及2个
-        if (is_new or not subject) and (later := self._following(text, size.end, lesions[count : count + 4])):
+        is_attribute = subject.endswith("一") or text.startswith(("的", "大小"), size.end)
+        if (is_new or is_attribute or not subject) and (
+            later := self._following(text, size.end, lesions[count : count + 4])
+        ):
             return later
         if subject and not _LARGEST_IS_AT.match(subject):
             return None
@@ -91,7 +94,7 @@ class SizeReader:
     ) -> Lesion | None:
         """Go back through the clauses that only describe a lesion, to the one that names it.
 
-        The nearest clause may bring in a lesion within the lesion, as 其内见坏死区 does, and then the size is that one's.
+        The nearest clause may bring in a lesion within it (其内见坏死区), and then the size is that one's.
         """
         is_nearest = not is_named_again
         while clause > first:

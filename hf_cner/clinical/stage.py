@@ -16,7 +16,8 @@ LONGEST = 24  # of a stage itself
 _TNM = re.compile(
     r"""(?:y?[pcr]|y)?t(?:is|x|[0-4](?:[a-d]|mi)?)(?:\(m\))?
     [ ,、]?[pc]?n(?:x|[0-3o](?:[a-c]|mi)?|\+)(?:\(sn\))?
-    (?:[ ,、]?[pc]?m(?:x|[01o][a-c]?))?""",
+    (?:[ ,、]?[pc]?m(?:x|[01o][a-c]?))?
+    |y?pt(?:is|a|[1-4][a-d]?)(?![a-z\d.])""",
     re.VERBOSE,
 )
 _LEVEL = r"(?:[ivⅰ-ⅴ]{1,4}+|[0-5一二三四五])(?:[a-c][1-3]?)?"
@@ -39,6 +40,7 @@ class StageRules(Annotator):
             rf"""(?:(?P<scale>{any_of(self._scales)})(?:分级|分期)?[ :(]{{0,2}}|(?<![\d.第]))
             (?P<level>[gahs]?{_LEVEL}(?:[-~—至/]{_LEVEL})?|[a-d])
             (?:[ ]?[期级]|(?(scale)(?:类|(?![a-z\d.]))|[度°]))  # after a scale, the level needs no word
+            |(?P<gleason>gleason(?:评分)?[ :为]{{0,2}}(?:[1-5][ ]?\+[ ]?[1-5](?:[ ]?=[ ]?\d\d?)?|\d\d?)分?)
             |(?P<word>{any_of(lists["words"])})""",
             re.VERBOSE,
         )
@@ -103,6 +105,8 @@ class StageRules(Annotator):
             return not grade["word"] and (not is_han(previous) or previous in _INTRODUCES)
         if grade.start() < end:
             return not grade["word"] or grade.start() > start  # 早期复极 has no stage
+        if grade["gleason"]:
+            return True
         if grade["scale"]:
             return any(word in text[start:end] for word in self._scales[grade["scale"]])
         if end <= next_diagnosis < grade.end():
