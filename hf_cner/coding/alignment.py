@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hf_cner.coding.wording import BROADER_CREDIT
 from hf_cner.model.compiling import compiled
 
-BROADER_CREDIT = 0.85  # for a name's 病损 where the mention says 息肉
+HEAVY = 1.55  # above the weight of any light word, and below that of any other
 
 
 class Names(NamedTuple):
@@ -20,15 +21,18 @@ class Names(NamedTuple):
     characters: np.ndarray
     claims: np.ndarray  # [name, exclusive line]
     demands: np.ndarray
+    part_counts: np.ndarray
     codes: np.ndarray  # the number of the name's code
     priors: np.ndarray  # log odds, before any mention is seen
 
 
 class Mention(NamedTuple):
-    words: np.ndarray  # [word, reading]: its own key, then those of broader words, then zeros
+    words: np.ndarray  # [word, reading]: its own key, then those of words that may stand for it, then zeros
+    credits: np.ndarray  # the same shape
     weights: np.ndarray
     parts: np.ndarray  # for each word, the number of its part
-    characters: np.ndarray
+    characters: np.ndarray  # distinct: first those that were written, then those of its words in any reading
+    written: int
     claims: np.ndarray  # [part, exclusive line], and a last row for the whole
 
 
@@ -54,6 +58,9 @@ class Fit(IntEnum):
     DROPPED_CLAIMS = 16  # and those on which only the part does
     CONTRADICTS = 17
     PRIOR = 18
+    NAME_SHARE_ELSEWHERE = 19  # in the next best part, which may then be the same thing told another way
+    SAME_AS_PART = 20  # 1 if they differ in light words alone
+    SAME_AS_WHOLE = 21
 
 
 class Alignments(NamedTuple):
@@ -82,7 +89,7 @@ def _align(mention: Mention, names: Names, out: Alignments, credits: np.ndarray,
     for row in range(len(out.names)):
         part = _match_words(mention, names, out, row, credits, in_part)
         _place_words(mention, names, out, row, credits, part)
-        _measure_mention(mention, out, row, part)
+        _measure_mention(mention, names, out, row, part)
         _compare_characters(mention, names, out, row)
         _compare_claims(mention, names, out, row, part)
 
@@ -101,10 +108,10 @@ def _match_words(
         key, weight, counted_part = names.words[first + word], names.weights[first + word], -1
         total += weight
         for place in range(len(words)):
-            credit = 1.0 if words[place, 0] == key else 0.0
-            for reading in range(1, words.shape[1]):
+            credit = 0.0
+            for reading in range(words.shape[1]):
                 if words[place, reading] == key:
-                    credit = BROADER_CREDIT
+                    credit = mention.credits[place, reading]
             credits[word, place] = credit
             if credit > echoed[row, place]:
                 echoed[row, place] = credit
@@ -115,7 +122,12 @@ def _match_words(
     for part in range(len(in_part)):
         if in_part[part] > in_part[best]:
             best = part
+    next_best = 0.0
+    for part in range(len(in_part)):
+        if part != best:
+            next_best = max(next_best, in_part[part])
     out.fits[row, Fit.NAME_SHARE_IN_PART.value] = in_part[best] / total
+    out.fits[row, Fit.NAME_SHARE_ELSEWHERE.value] = next_best / total
     return best
 
 
@@ -124,8 +136,9 @@ def _place_words(mention: Mention, names: Names, out: Alignments, row: int, cred
     """Each word of the name takes one place: in the part and beside its neighbours, if it can."""
     first, end = names.starts[out.names[row]], names.starts[out.names[row] + 1]
     length, size = len(mention.words), end - first
-    found = missing = heaviest_missing = broader = adjacent = 0.0
-    previous = -2
+    found = missing = heaviest_missing = broader = 0.0
+    previous = last_heavy = -2
+    heavy = adjacent = 0
     for word in range(size):
         weight, chosen, best = names.weights[first + word], -2, 0.0
         for place in range(length):
@@ -143,13 +156,18 @@ def _place_words(mention: Mention, names: Names, out: Alignments, row: int, cred
             out.found[row, word] = credit
             out.taken[row, chosen] = max(out.taken[row, chosen], credit)
             found += weight
-            broader += weight * (credit < 1)
-            adjacent += chosen == previous + 1
+            broader += weight * (credit <= BROADER_CREDIT)
         previous = chosen
+        if weight > HEAVY:
+            between = 0.0
+            for place in range(max(last_heavy + 1, 0), chosen):
+                between = max(between, mention.weights[place])
+            adjacent += 0 <= last_heavy <= chosen and between < HEAVY
+            heavy, last_heavy = heavy + 1, chosen
     fits = out.fits
     fits[row, Fit.NAME_SHARE.value] = found / (found + missing)
     fits[row, Fit.BROADER_SHARE.value] = broader / (found + missing)
-    fits[row, Fit.ADJACENT_SHARE.value] = adjacent / (size - 1) if size > 1 else out.found[row, 0]
+    fits[row, Fit.ADJACENT_SHARE.value] = adjacent / (heavy - 1) if heavy > 1 else 1.0 * (last_heavy >= 0)
     fits[row, Fit.FOUND.value] = found
     fits[row, Fit.MISSING.value] = missing
     fits[row, Fit.HEAVIEST_MISSING.value] = heaviest_missing
@@ -157,14 +175,16 @@ def _place_words(mention: Mention, names: Names, out: Alignments, row: int, cred
 
 
 @compiled
-def _measure_mention(mention: Mention, out: Alignments, row: int, part: int) -> None:
+def _measure_mention(mention: Mention, names: Names, out: Alignments, row: int, part: int) -> None:
     total = echoed = part_total = extra = heaviest_extra = inside = pending = 0.0
-    has_begun = False
+    has_begun = has_more = has_taken_more = False
     for place in range(len(mention.words)):
         weight, is_echoed = mention.weights[place], out.echoed[row, place] > 0
         total += weight
         echoed += weight * is_echoed
         if mention.parts[place] != part:
+            has_more |= weight > HEAVY and not is_echoed
+            has_taken_more |= weight > HEAVY and out.taken[row, place] > 0
             continue
         part_total += weight
         if out.taken[row, place] > 0:
@@ -181,17 +201,25 @@ def _measure_mention(mention: Mention, out: Alignments, row: int, part: int) -> 
     fits[row, Fit.HEAVIEST_EXTRA.value] = heaviest_extra
     fits[row, Fit.EXTRA_INSIDE.value] = inside
     fits[row, Fit.EXTRA_AFTER.value] = pending
+    # A name may span parts only if it has parts itself: 糖尿病，高血压 is not 糖尿病性高血压.
+    if max(heaviest_extra, fits[row, Fit.HEAVIEST_MISSING.value]) < HEAVY < part_total:
+        is_same = not has_taken_more or names.part_counts[out.names[row]] > 1
+        fits[row, Fit.SAME_AS_PART.value] = is_same
+        fits[row, Fit.SAME_AS_WHOLE.value] = is_same and not has_more
 
 
 @compiled
 def _compare_characters(mention: Mention, names: Names, out: Alignments, row: int) -> None:
     first, end = names.character_starts[out.names[row]], names.character_starts[out.names[row] + 1]
-    ours, theirs, shared = mention.characters, names.characters, 0
+    ours, theirs = mention.characters, names.characters
+    shared = shared_as_written = 0
     for character in range(first, end):
         for place in range(len(ours)):
-            shared += ours[place] == theirs[character]
+            if ours[place] == theirs[character]:
+                shared += 1
+                shared_as_written += place < mention.written
     out.fits[row, Fit.NAME_CHARACTERS.value] = shared / (end - first)
-    out.fits[row, Fit.MENTION_CHARACTERS.value] = shared / len(ours)
+    out.fits[row, Fit.MENTION_CHARACTERS.value] = shared_as_written / max(mention.written, 1)
 
 
 @compiled

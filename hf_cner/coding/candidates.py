@@ -2,23 +2,30 @@
 
 import numpy as np
 
-from hf_cner.coding.alignment import Alignments, Fit, Mention, Names, align
+from hf_cner.coding.alignment import HEAVY, Alignments, Fit, Mention, Names, align
 from hf_cner.coding.codebook import Codebook
 from hf_cner.coding.name_index import Query
 
 FINALISTS = 14
 
 # The log odds of a name, as a weighted sum of its fit.
-_BIAS = -7.0
+_BIAS = -11.0
 _WEIGHTS = {
-    Fit.NAME_SHARE: 5.0,
-    Fit.NAME_SHARE_IN_PART: 2.0,
-    Fit.MENTION_SHARE: 2.0,
+    Fit.NAME_SHARE: 4.0,
+    Fit.NAME_SHARE_IN_PART: 1.0,
+    Fit.NAME_SHARE_ELSEWHERE: -1.5,
+    Fit.MENTION_SHARE: 0.7,
     Fit.PART_SHARE: 2.0,
-    Fit.ADJACENT_SHARE: 0.5,
-    Fit.MISSING: -0.1,
-    Fit.HEAVIEST_MISSING: -0.2,
-    Fit.PRIOR: 1.0,
+    Fit.SAME_AS_PART: 1.5,
+    Fit.SAME_AS_WHOLE: 1.0,
+    Fit.BROADER_SHARE: -2.0,
+    Fit.ADJACENT_SHARE: 1.0,
+    Fit.FOUND: 0.07,
+    Fit.HEAVIEST_MISSING: -0.15,
+    Fit.NAME_CHARACTERS: 4.5,
+    Fit.MENTION_CHARACTERS: 2.5,
+    Fit.DROPPED_CLAIMS: -0.2,
+    Fit.PRIOR: 3.5,
 }
 _WEIGHT_VECTOR = np.array([_WEIGHTS.get(fit, 0.0) for fit in Fit])
 
@@ -28,6 +35,7 @@ def chances_from_table(book: Codebook, query: Query) -> tuple[np.ndarray, np.nda
     aligned = shortlist(query.mention, book.index.names, book.index.search(query))
     codes = book.index.names.codes[aligned.names]
     chances = chances_among_rivals(log_odds(aligned.fits), overlaps(query.mention, aligned, book.axes[codes]))
+    chances *= _trust(aligned.fits)
     best = np.argsort(-chances, kind="stable")[:FINALISTS]
     return codes[best], chances[best]
 
@@ -56,3 +64,14 @@ def chances_among_rivals(scores: np.ndarray, overlap: np.ndarray) -> np.ndarray:
     """Names that explain the same words share one chance with "none of them". Others may be right together."""
     odds = np.exp(scores.clip(-30, 30))
     return odds / (1 + overlap**2 @ odds)
+
+
+def _trust(fits: np.ndarray) -> np.ndarray:
+    """The best of a table's names may still be wrong. Only one that says just what the mention says is near sure."""
+    fit = fits.T
+    trust = np.where((fit[Fit.SAME_AS_PART] > 0) & (fit[Fit.BROADER_SHARE] == 0), 0.97, 0.84)
+    trust *= np.where(fit[Fit.HEAVIEST_MISSING] > HEAVY, 0.75, 1)
+    trust *= 0.6 + 0.4 * fit[Fit.NAME_CHARACTERS]
+    trust *= 0.8 + 0.2 * fit[Fit.ADJACENT_SHARE]
+    trust *= 1 - 0.4 * fit[Fit.NAME_SHARE_ELSEWHERE]
+    return trust * np.exp(0.4 * fit[Fit.PRIOR])

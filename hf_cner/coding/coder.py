@@ -19,8 +19,8 @@ from hf_cner.model.errors import CnerError
 
 logger = logging.getLogger(__name__)
 
-MIN_SCORE = 0.8
-FURTHER_CODE = 0.4  # the chance from which a code is given beside the best one
+MIN_SCORE = 0.85
+FURTHER_CODE = 0.35  # the chance from which a code is given beside the best one
 TERMS_REMEMBERED = 50_000
 
 Code = dict[str, Any]

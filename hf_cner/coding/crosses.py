@@ -67,11 +67,11 @@ def _fill(
             used += 1
         for place in range(len(words)):
             slots[used] = _slot(_FAMILY_AND_WORD, families[code], words[place, 0])
-            slots[used + 1] = _slot(_MENTION_WORD, words[place, 0], int(2 * echoed[row, place]))
+            slots[used + 1] = _slot(_MENTION_WORD, words[place, 0], int(10 * echoed[row, place]))
             used += 2
         for word in range(end - first):
             key, is_missing = name_words[first + word], found[row, word] == 0
-            slots[used] = _slot(_NAME_WORD, key, int(2 * found[row, word]))
+            slots[used] = _slot(_NAME_WORD, key, int(10 * found[row, word]))
             used += 1
             for place in range(len(words)):
                 if is_missing:

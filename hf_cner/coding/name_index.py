@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from hf_cner.coding.postings import Postings, best_rows
 from hf_cner.coding.wording import Wording, plain
 from hf_cner.model.folding import code_points
 
-LIGHT_WEIGHT = 0.15
-READINGS = 4  # of a mention's word: itself and its broader words
+LIGHT_WEIGHT = 0.14
 BEST_FOR_WHOLE, BEST_FOR_PART = 40, 12
 
 _BRACKETS = re.compile(r"[\[【][^\]】]*[\]】]|[(（][^)）]*[)）]")
@@ -42,10 +41,12 @@ class NameIndex:
     def build(cls, wording: Wording, rows: Iterable[tuple[int, str, float]]) -> "NameIndex":
         """`rows` are the number of a code, a name of it, and its prior."""
         spellings: list[list[str]] = []
-        codes, priors, characters = [], [], []
+        codes, priors, characters, part_counts = [], [], [], []
         for code, name, prior in rows:
             for number, spelling in enumerate(_spellings(name)):
-                if words := list(dict.fromkeys(word for part in wording.parts(spelling) for word in part)):
+                parts = wording.parts(spelling)
+                if words := list(dict.fromkeys(word for part in parts for word in part)):
+                    part_counts.append(len(parts))
                     spellings.append(words)
                     codes.append(code)
                     priors.append(prior - 0.3 * (number > 0))
@@ -62,6 +63,7 @@ class NameIndex:
             characters=code_points("".join(characters)).copy(),
             claims=wording.as_rows([wording.claims(words) for words in spellings]),
             demands=wording.as_rows([wording.demands(words) for words in spellings]),
+            part_counts=np.array(part_counts, np.int64),
             codes=np.array(codes, np.int64),
             priors=np.array(priors, np.float64),
         )
@@ -73,19 +75,24 @@ class NameIndex:
         words = [word for part in parts for word in part]
         if not words:
             return None
-        readings = {word: [word_key(word), *map(word_key, wording.broader.get(word, ()))][:READINGS] for word in words}
+        readings = {word: wording.readings(word) for word in words}
+        keys = {word: list(map(word_key, readings[word])) for word in readings}
+        written = _characters(text)
+        implied = "".join(reading for word in words for reading in readings[word])
         mention = Mention(
-            words=np.array([readings[word] + [0] * (READINGS - len(readings[word])) for word in words], np.int64),
-            weights=np.array([self._weights.get(readings[word][0]) or _weight(wording, word, 0) for word in words]),
+            words=_padded([keys[word] for word in words]),
+            credits=_padded([list(readings[word].values()) for word in words]),
+            weights=np.array([self._mention_weight(word) for word in words]),
             parts=np.array([number for number, part in enumerate(parts) for _ in part], np.int64),
-            characters=code_points(_characters(text)).copy(),
+            characters=code_points("".join(dict.fromkeys(written + implied))).copy(),
+            written=len(written),
             claims=wording.as_rows([wording.claims(part) for part in (*parts, words)]),
         )
 
         def grams(some: Sequence[str]) -> np.ndarray:
-            heavy = [readings[word] for word in some if not wording.is_light(word)]
+            heavy = [keys[word] for word in some if not wording.is_light(word)]
             pairs = [_pair_key(one, two) for left, right in pairwise(heavy) for one in left for two in right]
-            return np.array(sorted({*pairs, *(key for word in some for key in readings[word])}), np.int64)
+            return np.array(sorted({*pairs, *(key for word in some for key in keys[word])}), np.int64)
 
         return Query(mention, grams(words), [grams(part) for part in parts] if len(parts) > 1 else [])
 
@@ -93,6 +100,10 @@ class NameIndex:
         """The names that are most like the whole mention, and those most like each of its parts."""
         found = [best_rows(self.postings.scores(query.grams, len(self)), BEST_FOR_WHOLE)]
         return found + [best_rows(self.postings.scores(grams, len(self)), BEST_FOR_PART) for grams in query.part_grams]
+
+    def _mention_weight(self, word: str) -> float:
+        weight = self._weights.get(word_key(word)) or _weight(self.wording, word, 0)
+        return weight * LIGHT_WEIGHT if word in self.wording.asides else weight
 
 
 def word_key(word: str) -> int:
@@ -109,6 +120,11 @@ def _weight(wording: Wording, word: str, share_of_names: float) -> float:
     if wording.is_light(word):
         return LIGHT_WEIGHT * rarity
     return rarity * (1 if word.isascii() else len(word) ** 0.4)
+
+
+def _padded(rows: list[list[Any]]) -> np.ndarray:
+    width = max(map(len, rows))
+    return np.array([row + [0] * (width - len(row)) for row in rows])
 
 
 def _characters(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,17 @@ from hf_cner.model.folding import fold
 BUILT_IN = Path(__file__).with_suffix(".toml")
 BREAK = ";"  # the word for any mark that ends a part
 DENIED = "!"  # before each word that follows 不伴
+CODED_AS_CREDIT, BROADER_CREDIT = 0.95, 0.8
 
 _ATOM = re.compile(r"[1-5][型级度期]|[a-z]+|\d+|[^\W_]|[-;]")
 _BREAKS = re.compile(r"[,;、。+?/:()\[\]【】\n]|(?<=[^\x00-\x7f])[ .]+(?=[^\x00-\x7f])")
+_UNDER = re.compile(r"(?<=[镜导航助麻视])下(?![肢段叶腹颌])")  # of 镜下 and 引导下, where it is no direction
 _TNM_OR_CODE = re.compile(r"[ycpr]*t[0-4x][a-d]? ?n[0-3x][a-c]? ?m[01x][a-c]?|\b[a-z]?\d\d\.[\dx]{3,}")
 _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "一": 1, "二": 2, "三": 3, "四": 4, "五": 5}
 _RANK = re.compile(r"(?:(?<![a-z])|(?<=cin)|(?<=ckd))(i{1,3}|iv|v|[一二三四五])(?:[abc]\d?(?=期))? ?([型级度期°])")
-_VERTEBRA = re.compile(r"(?<![a-z])(l(?=[1-5])|t(?=[5-9]|1[0-2])|c(?=[5-7])|[颈胸腰](?=\d))([-\d/、]+)(?:椎体?)?")
+_VERTEBRA = re.compile(
+    r"(?<![a-z])(l(?=[1-5])|t(?=[5-9]|1[0-2])|c(?=[5-7]|[1-4][-/椎])|[颈胸腰](?=\d))([-\d/、]+)(?:椎体?)?"
+)
 _SPINE = {"c": "颈", "t": "胸", "l": "腰"}
 
 
@@ -32,11 +37,12 @@ class Wording:
     def __init__(self, source: str) -> None:
         self.source = source
         lists = tomllib.loads(source)
-        self._light, self._joining = set(lists["light"].split()), set(lists["joining"].split())
-        self.broader: dict[str, list[str]] = defaultdict(list)
-        for broad, narrower in lists["broader"].items():
-            for word in narrower.split():
-                self.broader[word].append(broad)
+        self._light, self.asides, self._joining = (set(lists[name].split()) for name in ("light", "asides", "joining"))
+        self._stand_ins: dict[str, dict[str, float]] = defaultdict(dict)
+        for kind, credit in (("coded_as", CODED_AS_CREDIT), ("broader", BROADER_CREDIT)):
+            for stand_in, words in lists[kind].items():
+                for word in words.split():
+                    self._stand_ins[word][stand_in] = credit
 
         # For each word, a byte for each exclusive line, with a bit for each choice that the word allows.
         self.lines = list(lists["exclusive"])
@@ -49,7 +55,8 @@ class Wording:
 
         self._phrases: dict[str, list[str]] = {"-": []}
         self._lengths: dict[str, list[int]] = {"-": [1]}  # of the phrases that begin with an atom, longest first
-        for word in (*lists["words"].split(), *self._light, *self._claims, *lists["broader"], *self.broader):
+        named = self._light, self.asides, self._claims, self._stand_ins, lists["coded_as"], lists["broader"]
+        for word in chain(lists["words"].split(), *named):
             self._add(word, [word])
         for word in lists["silent"].split():
             self._add(word, [])
@@ -71,6 +78,10 @@ class Wording:
                 parts[-1].append(DENIED + word if is_denied else word)
             is_denied = is_denied or word == "不伴"
         return [part for number, part in enumerate(parts) if part and part not in parts[:number]]
+
+    def readings(self, word: str) -> dict[str, float]:
+        """The words of a name that match this word of a mention, and the credit that each gets."""
+        return {word: 1.0} | self._stand_ins.get(word, {})
 
     def is_light(self, word: str) -> bool:
         return word in self._light or word[0] == DENIED or word.isdigit()
@@ -122,4 +133,4 @@ def _tidied(text: str) -> str:
     text = _TNM_OR_CODE.sub(" ", fold(unicodedata.normalize("NFKC", text)))
     text = _RANK.sub(lambda rank: f"{_NUMERALS[rank[1]]}{rank[2].replace('°', '度')}", text)
     text = _VERTEBRA.sub(lambda level: f"{_SPINE.get(level[1], level[1])}椎", text)
-    return _BREAKS.sub(BREAK, text)
+    return _BREAKS.sub(BREAK, _UNDER.sub("", text))
