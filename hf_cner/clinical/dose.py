@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
 from hf_cner.clinical.dosage import Dose, work_out
-from hf_cner.clinical.orders import QUANTITIES, OrderReader, Part
+from hf_cner.clinical.orders import QUANTITIES, Order, OrderReader, Part
 from hf_cner.clinical.players import Player, scenes
 from hf_cner.clinical.word_lists import WordLists, any_of, skip
 from hf_cner.data.fields import Column, Field
@@ -86,7 +86,7 @@ class DoseRules(Annotator):
             if parts:
                 yield span, parts
 
-    def _order_after(self, text: str, end: int, later: list[Player]) -> tuple[tuple[Part, ...], int]:
+    def _order_after(self, text: str, end: int, later: list[Player]) -> Order:
         limit, ends_at_drug = end + REACH, False
         for _, start, _ in later:
             # A drug in brackets is another name for this one, and a diluent is part of its order.

@@ -11,7 +11,7 @@ Flag = Literal["high", "low", "positive", "negative"] | None
 # What may stand between a name and its result, besides the links.
 _ASIDE = r"\((?![^()]{0,6}[-+性]\))[^()\n]{1,30}\)"  # a method, a date or a reference range, but not (+)
 _DATE = r"(?:19|20)\d\d[-./年][01]?\d(?:[-./月][0-3]?\d日?|月)(?![\d.])"
-_CLOCK = r"\d\d?月\d\d?[日号]|(?<=餐后)[123](?:小时|h)|(?!1:)\d\d?:\d\d(?!\d)"  # 1:80 is a titre
+_WHEN = r"\d\d?月\d\d?[日号]|(?<=餐后)[123](?:小时|h)|(?!1:)\d\d?:\d\d(?!\d)"  # 1:80 is a titre
 _CHARGE = r"(?<=[a-z3])(?:2?\+{1,2}|-(?=[ :]))(?=[ :]{0,2}\d)"  # Na+ 138
 
 _GRADE = r"(?:[1-4]\+|\+[1-4](?![\d.%])|\+{1,4}+)(?:[-~](?:[1-4]\+|\+{1,4}+))?|[-—–−]"
@@ -19,6 +19,7 @@ _THOUSANDS = r"\d{1,3}(?:,\d{3}){1,3}(?= ?[a-z])"
 _POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓]))[ ]?10[\^~e*∧ ]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
 _NO_UNIT = r"(?!个(?:多?月|小时|星期|疗程|周期)|分钟|(?<=[ ])[升分度米][^\W\da-z])"  # only starts like one
 _REFERENCE = r"[<>≤≥]?[\d.]{1,9}(?:[-~—]{1,2}[\d.]{1,9})?"
+_BRACKETED_REFERENCE = rf"\([参考正常值范围: ]{{0,6}}{_REFERENCE}[^()\n]{{0,10}}\)"
 _SUPERSCRIPTS = str.maketrans("¹²³⁶⁹", "12369")
 _NEXT_NUMBER = re.compile(rf" ?(?P<mark>[-~—–]{{1,2}}|[至到/∕\\×x*:]) ?(?P<number>{ARABIC})")
 _TENTHS = re.compile(r"[1-9一二三四五六七八九](?![\d.、天日次小周年个])")  # 38度5
@@ -62,7 +63,7 @@ class MeasurementReader:
         }
         flag = any_of(self._flags)
         link = rf"(?!{flag}(?![率细指])){any_of(lists['links'])}"  # not the 弱 of 弱阳性, but 阳性率
-        self._lead = re.compile(rf"\)?(?:{_ASIDE}|{_DATE}|{_CLOCK}|{_CHARGE}|:\n| |{link}){{0,16}}+")
+        self._lead = re.compile(rf"\)?(?:{_ASIDE}|{_DATE}|{_WHEN}|{_CHARGE}|:\n| |{link}){{0,16}}+")
         self._verdict = re.compile(rf"{flag}(?!对照|体征)|(?P<grade>{_GRADE})")
         self._number = re.compile(rf"(?:{any_of(lists['bounds'])} ?)?(?P<minus>[-−])?(?P<number>{_THOUSANDS}|{NUMBER})")
         self._unit = re.compile(
@@ -74,9 +75,7 @@ class MeasurementReader:
             (?P<per>(?:[ ]?/[ ]?{any_of(self._per)}(?!(?<=\d)[\d.])){{0,2}})""",
             re.VERBOSE,
         )
-        self._later_flag = re.compile(
-            rf"(?: {{0,3}}\([参正常考值范围: ]{{0,6}}{_REFERENCE}[^()\n]{{0,10}}\))? {{0,3}}(\()?(?P<flag>{flag})(?(1)\))"
-        )
+        self._later_flag = re.compile(rf"(?: {{0,3}}{_BRACKETED_REFERENCE})? {{0,3}}(\()?(?P<flag>{flag})(?(1)\))")
 
     def read(self, note: str, start: int, end: int, next_name: int) -> Measurement | None:
         """The result of the test named at `start:end`. The next test's name starts at `next_name`.

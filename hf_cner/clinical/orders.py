@@ -17,6 +17,8 @@ class Part(NamedTuple):
     basis: str = ""  # what a quantity is for: EACH, DAY, PACK, ASIDE, or the 片 that holds a strength
 
 
+Order = tuple[tuple[Part, ...], int]  # its parts, and where they end
+
 EACH, DAY, PACK, ASIDE = "each", "day", "pack", "aside"
 QUANTITIES = ("strength", "amount", "count")
 
@@ -81,7 +83,7 @@ class OrderReader:
         self.routes, self._frequencies = words.spellings("routes"), words.spellings("frequencies")
         self._moments = words.spellings("moments")
         self._lists = words.tables["dose"]
-        self.read = lru_cache(maxsize=4096)(self._read)
+        self._known: dict[tuple[str, bool], Order] = {}
 
     @cached_property
     def _token(self) -> re.Pattern[str]:
@@ -90,8 +92,16 @@ class OrderReader:
         choices = map(any_of, (*vocabulary, self._lists["diluents"], self._lists["fillers"]))
         return re.compile(_token_pattern(*choices), re.VERBOSE)
 
-    def _read(self, text: str, ends_at_drug: bool) -> tuple[tuple[Part, ...], int]:
-        """The parts that `text` starts with, and where they end. It stops at the first word that is no part."""
+    def read(self, text: str, ends_at_drug: bool) -> Order:
+        """The order that `text` starts with. It stops at the first word that is no part of one."""
+        order = self._known.get((text, ends_at_drug))
+        if order is None:
+            if len(self._known) >= 4096:
+                self._known.clear()
+            order = self._known[text, ends_at_drug] = self._read(text, ends_at_drug)
+        return order
+
+    def _read(self, text: str, ends_at_drug: bool) -> Order:
         parts: list[Part] = []
         place, basis = 0, ""
         # A last route or time of day may open the next clause (，静滴抗生素). This is the order without it.

@@ -32,7 +32,7 @@ class SizeReader:
         self._lists = lists = words.tables["size"]
         self._units = {word: unit for word, unit in words.spellings("units").items() if unit in ("cm", "mm")}
         unit = any_of(self._units)
-        self.unit = re.compile(rf"{unit}(?!o[l1]| ?/| ?h[g2 ]|汞|摩)")
+        self._unit = re.compile(rf"{unit}(?!o[l1]| ?/| ?h[g2 ]|汞|摩)")
         further = rf"(?:{_GAP}{unit})?{_GAP}{_BETWEEN_NUMBERS}{_GAP}{NUMBER}"
         bound = any_of(words.tables["value"]["bounds"])
         self._size = re.compile(rf"{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
@@ -43,7 +43,7 @@ class SizeReader:
     def find(self, text: str) -> Iterator[Measurement]:
         """Every length in a note. Units are quicker to find than numbers, so the search starts from them."""
         done = 0
-        for unit in self.unit.finditer(text):
+        for unit in self._unit.finditer(text):
             if unit.start() < done:
                 continue
             start = max(done, unit.start() - LONGEST)
@@ -54,7 +54,7 @@ class SizeReader:
             done = size.end()
             written = _NUMBER.findall(size["numbers"])
             numbers = [number for number in map(read_number, written) if number is not None]
-            units = {self._units[word] for word in self.unit.findall(size[0])}
+            units = {self._units[word] for word in self._unit.findall(size[0])}
             if len(numbers) == len(written) and not text.startswith(("处", "/"), done):
                 yield Measurement(size.start(), done, numbers, units.pop() if len(units) == 1 else None, None)
 

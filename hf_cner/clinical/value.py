@@ -91,8 +91,6 @@ class ValueRules(Annotator):
                     yield span, origin, result
 
     def _find_sizes(self, reading: Reading) -> Iterator[Found]:
-        if not self._sizes.unit.search(reading.batch.text):
-            return
         assertions = reading.columns["assertion"]
         is_lesion = reading.plays("sign") | reading.plays("diagnosis")
         for offset, text, players in scenes(reading, is_lesion | reading.plays("symptom")):
