@@ -135,14 +135,14 @@ def test_the_page_searches_and_filters(tab, tmp_path):
     open_page(tab, tmp_path, ward() + [(Note(f"x{number}", "。"), []) for number in range(40)])
     first = tab.locator("article").first
     assert first.locator(".text").text_content() == ward()[0][0].text
-    listed = ["疾病和诊断", "胃癌", "症状描述", "腹痛", "实验室检验", "肌酐 201", "否定", "糖尿病"]
+    listed = ["诊断", "胃癌", "症状与体征", "腹痛", "检查与检验", "肌酐 201", "否定", "糖尿病"]
     assert first.locator("dt, dd mark").all_text_contents() == listed
     assert len(shown()) == 30
     tab.click("#more")
     assert len(shown()) == 43 and tab.is_hidden("#more")
 
     first.locator("dd mark", has_text="腹痛").hover()
-    assert first.locator(".text .pointed").all_text_contents() == ["腹", "痛"]
+    assert first.locator(".text .pointed").all_text_contents() == ["腹痛"]
     tab.fill("#query", "糖尿病")
     assert shown() == ["001", "002"]
     press("assertions", "肯定")

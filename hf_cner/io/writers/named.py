@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,14 @@ from hf_cner.model.text import TextBatch
 
 SENTENCE = re.compile("[^。!?;\r\n]+")  # in folded text, which has half-width signs and no hard wraps
 CONTEXT = 36  # characters at most on each side of a finding
+# The headings under which findings are listed, each with the roles that belong there.
+KINDS = {
+    "诊断": ("diagnosis",),
+    "症状与体征": ("symptom", "sign", "described"),
+    "检查与检验": ("test", "examination"),
+    "用药": ("drug",),
+    "手术": ("operation",),
+}
 
 
 class Quotation(NamedTuple):
@@ -43,6 +52,22 @@ def named_findings(findings: list[Finding], schema: Schema) -> list[Finding]:
             named.append(finding | {"name": name})
             ends[key] = finding["end"]
     return named
+
+
+def kinds_of_labels(schema: Schema) -> dict[str, str]:
+    """A label that could be of two kinds, as 治疗 is a drug or an operation, has none."""
+    kinds = defaultdict(set)
+    for kind, roles in KINDS.items():
+        for role in roles:
+            for label in schema.roles.get(role, ()):
+                kinds[label].add(kind)
+    return {label: own.pop() for label, own in kinds.items() if len(own) == 1}
+
+
+def start_with_site(finding: Finding) -> int:
+    """Where to begin highlighting: at the 腹 of 腹痛."""
+    adjoining = [site["start"] for site in finding.get("site", ()) if site["end"] == finding["start"]]
+    return min(adjoining, default=finding["start"])
 
 
 def _name_from_site(finding: Finding) -> str:

@@ -2,11 +2,12 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_cner.io.writers.named import named_findings
+from hf_cner.io.writers.named import KINDS, kinds_of_labels, named_findings, start_with_site
 from hf_cner.io.writers.rendering import Mark, write_page
 from hf_cner.io.writers.rows import Finding, Tagged
 from hf_cner.io.writers.schema import Schema
@@ -30,38 +31,47 @@ def write_findings_page(path: Path, tagged: Iterable[Tagged], schema: Schema) ->
     write_page(
         path,
         "findings.html",
-        notes=((note, *_marks_and_groups(findings, schema)) for note, findings in tagged),
+        notes=((note, *_marks_and_entries(findings, schema)) for note, findings in tagged),
+        grouped=partial(_grouped, kinds=kinds_of_labels(schema)),
         assertion_words=ASSERTION_WORDS,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # the page allows no other script
     )
 
 
-def _marks_and_groups(findings: list[Finding], schema: Schema) -> tuple[list[Mark], dict[str, dict[int, Entry]]]:
-    """The numbered entries are grouped: what is present by its type, and the rest by its assertion."""
+def _marks_and_entries(findings: list[Finding], schema: Schema) -> tuple[list[Mark], dict[Entry, int]]:
+    """The marks in a note's text, and its entries with their numbers."""
     detail_fields = [field for field in schema.further_fields if field.name not in ("name", "section")]
-    numbers: dict[Entry, int] = {}
-    marks, site_entries = [], {}
+    entries: dict[Entry, int] = {}
+    marks: list[Mark] = []
+    marked: set[int] = set()
+    entry_of_site: dict[int, int] = {}
     for finding in named_findings(findings, schema):
         details = " · ".join(brief_fields(detail_fields, finding, chinese=True).values())
         entry = Entry(finding["name"], finding["label"], finding.get("assertion", ""), details)
-        number = numbers.setdefault(entry, len(numbers))
-        marks.append(Mark(finding["start"], finding["end"], entry.label, entry.assertion, _hint(finding), number))
-        site_entries |= {(site["start"], site["end"]): number for site in finding.get("site", ())}
-
-    shown = {(mark.start, mark.end, mark.label) for mark in marks}
+        number = entries.setdefault(entry, len(entries))
+        start, end = start_with_site(finding), finding["end"]
+        marks.append(Mark(start, end, entry.label, entry.assertion, _hint(finding), number))
+        marked.update(range(start, end))
+        for site in finding.get("site", ()):
+            entry_of_site.setdefault(site["start"], number)
     for finding in findings:
-        start, end, label = finding["start"], finding["end"], finding["label"]
-        if label in schema.roles.get("site", ()) and (start, end, label) not in shown:
-            marks.append(Mark(start, end, label, "part", "", site_entries.get((start, end))))
+        start, end = finding["start"], finding["end"]
+        if not marked.issuperset(range(start, end)):  # a body part that stands apart
+            marks.append(Mark(start, end, finding["label"], "part", "", entry_of_site.get(start)))
+    return marks, entries
 
-    groups: dict[str, dict[int, Entry]] = {}
-    ranks = {assertion: rank for rank, assertion in enumerate(ASSERTION_WORDS)}
-    for entry in sorted(numbers, key=lambda entry: ranks.get(entry.assertion, 0)):
-        is_present = entry.assertion in ("present", "")
-        heading = entry.label if is_present else ASSERTION_WORDS.get(entry.assertion, entry.assertion)
-        groups.setdefault(heading, {})[numbers[entry]] = entry
-    return marks, groups
+
+def _grouped(entries: Iterable[Entry], kinds: dict[str, str]) -> dict[str, list[Entry]]:
+    """What is present by its kind, or else its type, and after that the rest by its assertion."""
+    present: dict[str, list[Entry]] = {kind: [] for kind in KINDS}
+    others: dict[str, list[Entry]] = {word: [] for word in ASSERTION_WORDS.values()}
+    for entry in entries:
+        if entry.assertion in ("present", ""):
+            present.setdefault(kinds.get(entry.label, entry.label), []).append(entry)
+        else:
+            others.setdefault(ASSERTION_WORDS.get(entry.assertion, entry.assertion), []).append(entry)
+    return {heading: group for heading, group in (*present.items(), *others.items()) if group}
 
 
 def _hint(finding: Finding) -> str:

@@ -1,6 +1,7 @@
 """Excel sheets that are written a row at a time, and in which text stays text."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -16,6 +17,8 @@ from hf_cner.model.errors import CnerError
 logger = logging.getLogger(__name__)
 
 CELL_LENGTH = 32_767
+A4 = 9  # Excel's number for that paper
+LINE_HEIGHT, ROW_HEIGHT_LIMIT = 16, 409  # points
 HEADER_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E"}
 QUOTED_STYLE = {"bold": True, "font_color": "#B3261E"}
 FAINT_COLOUR = "#7A8494"
@@ -75,6 +78,7 @@ class Sheet:
 
     def __init__(self, book: Book, name: str, headings: Sequence[Heading], frozen_columns: int) -> None:
         self._book, self._name, self._headings, self._frozen_columns = book, name, headings, frozen_columns
+        self._wrapped = [(column, heading.width) for column, heading in enumerate(headings) if heading.wrapped]
         self._parts = 0
         self._start_part()
 
@@ -83,6 +87,7 @@ class Sheet:
             self.finish()
             self._start_part()
             logger.info("the sheet %s is full, and goes on in %s", self._name, self._worksheet.name)
+        self._fit_height(cells)
         for column, value in enumerate(cells):
             if value is not None:
                 like_formula = isinstance(value, str) and value.startswith(FORMULA_STARTS)
@@ -94,10 +99,17 @@ class Sheet:
         self._worksheet.autofilter(0, 0, self._rows - 1, len(self._headings) - 1)
         for column, heading in enumerate(self._headings):
             hidden = heading.hidden_if_empty and column not in self._filled_columns
-            name_width = (
-                sum(1 if character.isascii() else 2 for character in heading.name) + 4
-            )  # and the filter's button
+            name_width = _width(heading.name) + 4  # and the filter's button
             self._worksheet.set_column(column, column, max(heading.width, name_width), None, {"hidden": hidden})
+
+    def _fit_height(self, cells: Row) -> None:
+        """Not every spreadsheet program fits a row to its wrapped text as it opens the file."""
+        lines = max(
+            (math.ceil(_width("".join(cells[column] or "")) / (width - 3)) for column, width in self._wrapped),
+            default=1,
+        )
+        if lines > 1:
+            self._worksheet.set_row(self._rows, min(lines * LINE_HEIGHT, ROW_HEIGHT_LIMIT))
 
     def _start_part(self) -> None:
         self._parts += 1
@@ -106,6 +118,7 @@ class Sheet:
         self._worksheet.freeze_panes(1, self._frozen_columns)
         self._worksheet.set_row(0, 22)
         self._worksheet.set_landscape()
+        self._worksheet.set_paper(A4)
         self._worksheet.fit_to_pages(1, 0)
         self._worksheet.repeat_rows(0)
         self._rows = 0
@@ -137,3 +150,7 @@ class Sheet:
             self._worksheet.write_rich_string(self._rows, column, text[0], text[1], text[2:], cell_format)
         else:
             self._worksheet.write_string(self._rows, column, text, cell_format)
+
+
+def _width(text: str) -> int:
+    return 2 * len(text) - len(text.encode("ascii", "ignore"))

@@ -7,21 +7,13 @@ from typing import Any
 
 from hf_cner.data.fields import table_cells, table_columns
 from hf_cner.data.notes import Note
-from hf_cner.io.writers.named import Sentences, named_findings
+from hf_cner.io.writers.named import KINDS, Sentences, kinds_of_labels, named_findings, start_with_site
 from hf_cner.io.writers.rows import Finding, Tagged
 from hf_cner.io.writers.schema import Schema
 from hf_cner.io.writers.sheets import Book, Heading, new_book
 from hf_cner.io.writers.tables import FindingsTable
 from hf_cner.io.writers.wording import ASSERTION_WORDS, FLAG_WORDS, brief_fields, one_line
 
-# The columns of the sheet of notes, each with the roles whose findings it lists.
-NOTE_COLUMNS = {
-    "诊断": ("diagnosis",),
-    "症状与体征": ("symptom", "sign", "described"),
-    "检查与检验": ("test", "examination"),
-    "用药": ("drug",),
-    "手术": ("operation",),
-}
 OTHER_TYPES, NOT_CERTAIN, DENIED = "其他类型", "可疑、过敏、家族史等", "否定"
 OPENING_LENGTH = 40
 LIST_LENGTH = 2_000
@@ -73,7 +65,7 @@ class _FindingsSheet:
         for finding in findings:
             cells = table_cells(self._first_fields + self._last_fields, finding)
             cells = [_in_chinese(column.name, cell) for column, cell in zip(self._columns, cells, strict=True)]
-            cells.insert(first_count, sentences.around(finding["start"], finding["end"]))
+            cells.insert(first_count, sentences.around(start_with_site(finding), finding["end"]))
             self._sheet.append([*note_cells, finding["name"], *cells], faint=finding.get("assertion") == "absent")
 
 
@@ -117,13 +109,9 @@ class _NotesSheet:
     """A row per note, also for one without findings. Only what is present stands under a kind of finding."""
 
     def __init__(self, book: Book, note_headings: list[Heading], schema: Schema) -> None:
-        self._column_of_label: dict[str, str] = {}
-        for column, roles in NOTE_COLUMNS.items():
-            for role in roles:
-                for label in schema.roles.get(role, ()):
-                    self._column_of_label.setdefault(label, column)
+        self._kinds = kinds_of_labels(schema)
         self._details = [field for field in schema.further_fields if field.name not in ("name", "section", "time")]
-        self._columns = [*NOTE_COLUMNS, OTHER_TYPES, NOT_CERTAIN, DENIED]
+        self._columns = [*KINDS, OTHER_TYPES, NOT_CERTAIN, DENIED]
         lists = [Heading(name, 34, wrapped=True, hidden_if_empty=True) for name in self._columns]
         headings = [*note_headings, Heading("发现数", 6), *lists, Heading("原文开头", 44, wrapped=True)]
         self._sheet = book.add_sheet("病历一览", headings, frozen_columns=1)
@@ -134,7 +122,7 @@ class _NotesSheet:
             assertion = finding.get("assertion", "present")
             details = list(brief_fields(self._details, finding, chinese=True).values())
             if assertion == "present":
-                column = self._column_of_label.get(finding["label"], OTHER_TYPES)
+                column = self._kinds.get(finding["label"], OTHER_TYPES)
             elif assertion == "absent":
                 column, details = DENIED, []
             else:
