@@ -116,7 +116,7 @@ def test_utf16_units_are_doccanos_own_and_elsewhere_shown_by_the_mention(tmp_pat
     for row in ({"text": text, "label": [[8, 10, "症状"]]}, quoted):
         assert read(tmp_path, {"a": jsonl(row)}) == [(text, [(6, 8, "症状")])]
     with pytest.raises(CnerError, match="a:1: the span 1..3"):
-        read(tmp_path, {"a": jsonl({"text": text, "label": [[1, 3, "部位"]]})})
+        read(tmp_path, {"a": jsonl({"text": text, "label": [[1, 3, "部位"], [8, 10, "症状"]]})})
 
 
 @pytest.mark.parametrize(

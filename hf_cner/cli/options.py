@@ -19,7 +19,7 @@ Data = Annotated[str, Option(metavar="PATH", help="Labelled notes: a file, a fol
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The encoding of the text files, if it is not UTF-8, GB18030 or UTF-16.")
 ]
-SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave out and count labelled notes that have faults.")]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave out and count faulty rows and spans.")]
 Models = Annotated[
     list[str] | None,
     Option("--model", metavar="MODEL", help="A model folder, a Hub id or 'starter'. Repeat it for a vote."),

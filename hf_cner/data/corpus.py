@@ -8,11 +8,13 @@ from hf_cner.data.notes import BadRow, Entity, Note
 from hf_cner.io.cells import as_text
 from hf_cner.io.files import StrPath, existing
 from hf_cner.io.labelled.ccks import looks_like_submission, read_submission
-from hf_cner.io.labelled.drafts import settle
+from hf_cner.io.labelled.drafts import BadSpan, settle
 from hf_cner.io.labelled.sources import Source, open_splits
 from hf_cner.io.layout import SPLITS
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
+
+_SKIP_HINT = "; --skip-bad-rows goes on without the faulty rows and spans"
 
 
 def read_splits(
@@ -26,7 +28,7 @@ def read_splits(
     """Read the named splits of a path, a Hub id, a dataset or a list of notes. No other split is opened.
 
     A source without splits is "train", and "dev" is "validation". A split without notes is left out.
-    With `skip_bad_rows`, a note with a bad row or span is counted and left out, where it would be an error.
+    With `skip_bad_rows`, a bad row or span is counted and left out, where it would be an error.
     """
     with Tally() as tally:
         readers = open_splits(source, tally, encoding)
@@ -50,7 +52,9 @@ def read_evaluation_notes(source: Source, *, encoding: str | None = None, skip_b
     raise no_notes(source)
 
 
-def read_predictions(path: StrPath, gold: list[Note], *, encoding: str | None = None) -> list[list[Entity]]:
+def read_predictions(
+    path: StrPath, gold: list[Note], *, encoding: str | None = None, skip_bad_rows: bool = False
+) -> list[list[Entity]]:
     """The predicted entities of each gold note, from any labelled format or from a CCKS submission.
 
     Notes are paired by id. Those that are left, as in a format without ids, are paired by their text.
@@ -58,9 +62,9 @@ def read_predictions(path: StrPath, gold: list[Note], *, encoding: str | None = 
     path = existing(path)
     with Tally() as tally:
         if path.is_file() and looks_like_submission(path, encoding):
-            predicted = _good_notes(settle(read_submission(path, encoding, gold), tally), False, tally)
+            predicted = _good_notes(settle(read_submission(path, encoding, gold), tally), skip_bad_rows, tally)
         else:
-            predicted = read_evaluation_notes(path, encoding=encoding)
+            predicted = read_evaluation_notes(path, encoding=encoding, skip_bad_rows=skip_bad_rows)
         paired, unpaired = _pair(predicted, gold)
         texts = {note.id: note.text for index, note in enumerate(gold) if index not in paired}
         done = {(gold[index].id, gold[index].text) for index in paired}
@@ -98,13 +102,14 @@ def _pair(predicted: list[Note], gold: list[Note]) -> tuple[dict[int, Note], lis
 
 def _good_notes(items: Iterable[Note | BadRow], skip_bad_rows: bool, tally: Tally) -> list[Note]:
     items = list(items)
+    notes = [item for item in items if isinstance(item, Note)]
     bad = [item for item in items if isinstance(item, BadRow)]
-    if bad and not skip_bad_rows:
-        more = f" (and {len(bad) - 1:,} more; `hf-cner check` lists them all)" if len(bad) > 1 else ""
-        raise CnerError(f"{bad[0]}{more}")
+    if bad and not (skip_bad_rows and notes):
+        more = f" (and {len(bad) - 1:,} more, which `hf-cner check` lists)" if len(bad) > 1 else ""
+        raise CnerError(f"{bad[0]}{more}{_SKIP_HINT if notes else ''}")
     for row in bad:
-        tally.add("bad rows and spans, left out", row.source)
-    return [item for item in items if isinstance(item, Note)]
+        tally.add(f"bad {'spans' if isinstance(row, BadSpan) else 'rows'}, left out", row.source)
+    return notes
 
 
 def no_notes(source: Source) -> CnerError:

@@ -143,11 +143,12 @@ def read_lines(path: Readable, encoding: str | None = None) -> Iterator[tuple[in
                 line = stream.readline(_SAMPLE_BYTES)
 
 
+def visible(name: str) -> bool:
+    return not name.startswith((".", "~$", "__MACOSX"))
+
+
 def list_files(folder: Path) -> list[Path]:
     """Every file under `folder`, in natural order (2 before 10), but for hidden files and editors' leftovers."""
-
-    def visible(name: str) -> bool:
-        return not name.startswith((".", "~$", "__MACOSX"))
 
     def refuse(error: OSError) -> None:
         raise CnerError(f"{error.filename}: {error.strerror}")

@@ -14,14 +14,14 @@ Row = tuple[str, dict[str, Any]]  # "file:line", and the values by column
 _DECODER = json.JSONDecoder(strict=False)  # scripts leave raw tabs in strings
 _BLANKS = re.compile(r"[\s\ufeff]*")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
-_DOCUMENT = re.compile(r"\s*(\[\s*[{\]]|\{[ \t]*[\r\n])")
+_DOCUMENT = re.compile(r"\s*(\[\s*([{\]]|\[\s*\")|\{[ \t]*[\r\n])")
 _UNPARSED = "not valid JSON"
 
 
 def looks_like_json(head: str) -> bool:
     """Whether a file that begins so is JSON, even if its first lines are broken."""
     lines = islice(filter(None, map(str.strip, head.split("\n"))), 10)
-    return bool(_DOCUMENT.match(head)) or any(re.match(r'\{\s*["\']', line) for line in lines)
+    return bool(_DOCUMENT.match(head)) or any(re.match(r'\{\s*["\']|\[".*",\s*\{', line) for line in lines)
 
 
 def read_json_rows(path: Readable, encoding: str | None) -> Iterator[Row | BadRow]:
@@ -30,6 +30,9 @@ def read_json_rows(path: Readable, encoding: str | None) -> Iterator[Row | BadRo
 
 
 def _row(source: str, value: Any) -> Row | BadRow:
+    match value:
+        case [str(text), dict(annotations)]:  # spaCy's training pairs
+            return source, {"text": text, **annotations}
     return (source, value) if isinstance(value, dict) else BadRow(source, "not a JSON object")
 
 

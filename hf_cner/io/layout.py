@@ -8,16 +8,17 @@ from hf_cner.io.labelled.ccks import TEXT_SUFFIX, spans_file
 
 SPLITS = ("train", "validation", "test")
 _SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training", "训练集"), "train"),
-    **dict.fromkeys(("validation", "valid", "val", "dev", "development", "验证集", "开发集"), "validation"),
-    **dict.fromkeys(("test", "testing", "测试集"), "test"),
+    "train": re.compile("train(ing)?(set|data)?|训练.+"),
+    "validation": re.compile("(val|valid|validate|validation|dev|devel|development|eval)(set|data)?|(验证|开发).+"),
+    "test": re.compile("test(ing|a|b)?(set|data)?|测试.+"),
 }
 
 
 def split_named(name: str) -> str | None:
     """The split that a file, a folder or a dataset's split is named after, as in `CMeEE_dev.json`."""
-    named = {_SPLIT_WORDS[word] for word in re.findall(r"[a-z]+|..集", name.lower()) if word in _SPLIT_WORDS}
-    return named.pop() if len(named) == 1 else None
+    words = re.findall(r"[a-z]+|..(?:集|数据|语料)", name.lower())
+    named = [split for split, pattern in _SPLIT_WORDS.items() if any(map(pattern.fullmatch, words))]
+    return named[0] if len(named) == 1 else None
 
 
 def annotation_file(text_file: Path) -> Path | None:

@@ -1,34 +1,22 @@
 """Notes as a file states them, and the one place where their offsets are checked and made code points."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from hf_cner.data.notes import BadRow, Entity, Note
 from hf_cner.io.files import NOT_TEXT, is_damaged
+from hf_cner.io.labelled.offsets import CODE_POINTS, COUNTINGS, GRAPHEMES, UTF16, Counting, Ruler, whole_number
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 
-ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_CRLF = re.compile("\r\n")
+_BLANKS = re.compile(r"\s|\\n")  # Label Studio spells a line end in a mention with a backslash
+_BREAKS = "\r\n，。；：、"
 
 
 class BadSpan(BadRow):
     """A span whose offsets do not fit its note. The note's other spans are still good."""
-
-
-class Counting(NamedTuple):
-    """A way of counting offsets."""
-
-    unit: str = "code points"
-    inclusive: bool = False
-
-
-CODE_POINTS = Counting()
-UTF16 = Counting("UTF-16 units")
-_COUNTINGS = [Counting(unit, end) for unit in (CODE_POINTS.unit, UTF16.unit, "CRLF as one") for end in (False, True)]
 
 
 @dataclass(slots=True)
@@ -56,12 +44,13 @@ def settle(items: Iterable[Draft | BadRow], tally: Tally) -> Iterator[Note | Bad
     items = list(items)
     drafts = [item for item in items if isinstance(item, Draft)]
     shown = _counting_shown(drafts)
+    _choose_doccano_mode(drafts, tally)
     for item in items:
         if isinstance(item, BadRow):
             yield item
             continue
         note = item.note
-        ruler = _Ruler(note.text, shown or item.counting)
+        ruler = Ruler(note.text, shown or item.counting)
         entities: dict[tuple[int, int, str], Entity] = {}
         for span in item.spans:
             source = span.source or note.source
@@ -79,71 +68,76 @@ def settle(items: Iterable[Draft | BadRow], tally: Tally) -> Iterator[Note | Bad
         yield note
 
 
-class _Ruler:
-    """Finds spans in one text, under one way of counting."""
+def _same_but_for_blanks(mention: Any, found: str) -> bool:
+    """Editors trim and respell the blanks in a mention. Its offsets still say where it is."""
+    return mention == found or (isinstance(mention, str) and _BLANKS.sub("", mention) == _BLANKS.sub("", found))
 
-    def __init__(self, text: str, counting: Counting) -> None:
-        self.text, self.inclusive = text, counting.inclusive
-        self.utf16 = counting.unit == UTF16.unit
-        # The counted offset of each character that takes two units, or of each CRLF that takes one.
-        self.step = 1 if self.utf16 else -1
-        irregular = () if counting.unit == CODE_POINTS.unit else (ASTRAL if self.utf16 else _CRLF).finditer(text)
-        self.marks = [match.start() + self.step * before for before, match in enumerate(irregular)]
 
-    def _index(self, offset: int) -> int:
-        before = bisect_left(self.marks, offset)
-        if self.utf16 and before and self.marks[before - 1] == offset - 1:
-            return -1  # between the halves of a character
-        return offset - self.step * before
+def _text_at(span: Span, ruler: Ruler) -> str | None:
+    try:
+        start, end = ruler.locate(span.start, span.end)
+    except CnerError:
+        return None
+    return ruler.text[start:end]
 
-    def locate(self, span: Span) -> tuple[int, int]:
-        first, last = _offset(span.start), _offset(span.end)
-        start, end = self._index(first), self._index(last + self.inclusive)
-        if not 0 <= start < end <= len(self.text):
-            raise CnerError(f"the span {first}..{last} is empty or does not fit a note of {len(self.text)} characters")
-        found = self.text[start:end]
-        # Editors and scripts trim the blanks around a mention. Its offsets still say where it is.
-        if span.mention is not None and span.mention != found and span.mention != found.strip():
-            raise CnerError(f"the span {first}..{last} does not match its text")
-        return start, end
 
-    def fits(self, span: Span) -> bool:
-        try:
-            start, end = self.locate(span)
-        except CnerError:
-            return False
-        return end - start == len(span.mention)
+def _misfits(drafts: list[Draft], counting: Counting) -> int:
+    count = 0
+    for draft in drafts:
+        ruler = Ruler(draft.note.text, counting)
+        for span in draft.spans:
+            if isinstance(span.mention, str) and (found := _text_at(span, ruler)) != span.mention:
+                # A blank at an end may be the very character that this counting has wrong.
+                count += not (found and found == found.strip() and _same_but_for_blanks(span.mention, found))
+    return count
 
 
 def _counting_shown(drafts: list[Draft]) -> Counting | None:
-    quoted = [(draft, [span for span in draft.spans if isinstance(span.mention, str)]) for draft in drafts]
-    quoted = [(draft, spans) for draft, spans in quoted if spans]
+    """The counting that fits most mentions, unless it is the format's own."""
+    quoted = [draft for draft in drafts if any(isinstance(span.mention, str) for span in draft.spans)]
     if not quoted:
         return None
-    own = quoted[0][0].counting
-    best, fewest = own, None
-    for counting in dict.fromkeys([own, *_COUNTINGS]):
-        misfits = 0
-        for draft, spans in quoted:
-            ruler = _Ruler(draft.note.text, counting)
-            misfits += sum(not ruler.fits(span) for span in spans)
-        if fewest is None or misfits < fewest:
-            best, fewest = counting, misfits
-        if not misfits:
+    own = quoted[0].counting
+    misfits = {}
+    for counting in dict.fromkeys([own, *COUNTINGS]):
+        misfits[counting] = _misfits(quoted, counting)
+        if not misfits[counting]:
             break
+    best = min(misfits, key=misfits.__getitem__)
     return None if best == own else best
 
 
-def _offset(value: Any) -> int:
-    if type(value) is int and abs(value) < 10**12:
-        return value
-    if isinstance(value, str | float) and re.fullmatch(r"\s*\d{1,12}(\.0*)?\s*", str(value)):
-        return int(float(value))
-    raise CnerError("a span's start and end must be whole numbers")
+def _choose_doccano_mode(drafts: list[Draft], tally: Tally) -> None:
+    """doccano counts UTF-16 units, or graphemes if the project says so, and its export does not say which.
+
+    Under the wrong reading, spans begin or end on line ends and punctuation, or do not fit.
+    """
+    unquoted = [draft for draft in drafts if draft.counting == UTF16 and all(not span.mention for span in draft.spans)]
+    ragged = {UTF16: 0, GRAPHEMES: 0}
+    affected = []
+    for draft in unquoted:
+        rulers = {counting: Ruler(draft.note.text, counting) for counting in ragged}
+        readings = {counting: [_text_at(span, rulers[counting]) for span in draft.spans] for counting in ragged}
+        if readings[UTF16] != readings[GRAPHEMES]:
+            affected.append(draft)
+            for counting, texts in readings.items():
+                ragged[counting] += sum(not text or text[0] in _BREAKS or text[-1] in _BREAKS for text in texts)
+    if ragged[GRAPHEMES] < ragged[UTF16] / 2:
+        reading = "read as graphemes (CRLF as one), which fit far better than UTF-16 units (CRLF as two)"
+        for draft in affected:
+            draft.counting = GRAPHEMES
+    elif ragged[UTF16] < ragged[GRAPHEMES] / 2:
+        return
+    else:
+        reading = "read as UTF-16 units (CRLF as two), which is wrong if the project counts graphemes (CRLF as one)"
+    for draft in affected:
+        tally.add(f"doccano notes whose offsets are {reading}", draft.note.source)
 
 
-def _entity(span: Span, ruler: _Ruler) -> Entity:
-    start, end = ruler.locate(span)
+def _entity(span: Span, ruler: Ruler) -> Entity:
+    start, end = ruler.locate(span.start, span.end)
+    if span.mention is not None and not _same_but_for_blanks(span.mention, ruler.text[start:end]):
+        raise CnerError(f"the span {whole_number(span.start)}..{whole_number(span.end)} does not match its text")
     label = str(span.label).strip() if type(span.label) in (str, int) else ""
     if not label:
         raise CnerError(f"the span {start}..{end} has no label")

@@ -1,4 +1,4 @@
-"""Formats with an object per note: ours, CCKS-2019, CMeEE, doccano, Label Studio, and tokens with tags."""
+"""Formats with an object per note: a text with spans, or tokens with tags."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -6,27 +6,27 @@ from typing import Any
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.cells import as_text, note_text, plain
 from hf_cner.io.json_rows import Row
-from hf_cner.io.labelled.drafts import ASTRAL, UTF16, Draft, Span
+from hf_cner.io.labelled import label_studio
+from hf_cner.io.labelled.drafts import Draft
+from hf_cner.io.labelled.offsets import UTF16
+from hf_cner.io.labelled.span_lists import SPAN_LIST_KEYS, as_list, read_spans, take
 from hf_cner.io.labelled.token_tags import parse_tag, tagged_draft
+from hf_cner.io.plain.headings import TEXT_NAMES, may_hold_text, simplified
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 
 _TEXT_KEYS = ("text", "originalText", "data")
-_SPAN_LIST_KEYS = ("entities", "label", "labels", "spans")
-_TAG_KEYS = ("ner_tags", "tags", "labels")
-_TASK_KEYS = ("annotations", "completions", "predictions")
-_OFFSET_KEYS = (("start", "end"), ("start_pos", "end_pos"), ("start_idx", "end_idx"), ("start_offset", "end_offset"))
-_LABEL_KEYS = ("label", "label_type", "type", "entity_group", "labels")
-_MENTION_KEYS = ("text", "entity", "word", "mention")
+_TOKEN_KEYS = ("tokens", "character", "characters", "chars", "words")
+_TAG_KEYS = ("ner_tags", "tags", "labels", "character_label", "ner", "label")
 
 
 def is_labelled(row: Row | BadRow) -> bool:
-    keys = (*_SPAN_LIST_KEYS, *_TAG_KEYS, *_TASK_KEYS)
-    return (
-        not isinstance(row, BadRow)
-        and any(isinstance(row[1].get(key), list | dict) for key in keys)
-        and any(key in row[1] for key in (*_TEXT_KEYS, "tokens"))
-    )
+    if isinstance(row, BadRow):
+        return False
+    record = row[1]
+    keys = (*SPAN_LIST_KEYS, *_TAG_KEYS, *label_studio.TASK_KEYS)
+    has_labels = any(isinstance(record.get(key), list | dict) for key in keys) or label_studio.is_flat_export(record)
+    return has_labels and (any(key in record for key in (*_TEXT_KEYS, *_TOKEN_KEYS)) or bool(_text_keys(record)))
 
 
 def read_records(rows: Iterable[Row | BadRow], tally: Tally) -> Iterator[Draft | BadRow]:
@@ -46,34 +46,55 @@ def read_records(rows: Iterable[Row | BadRow], tally: Tally) -> Iterator[Draft |
                 yield draft
 
 
-def _take(record: dict[str, Any], keys: Iterable[str], kind: Any = object) -> Any:
-    """Remove and return the first of `keys` that has a value of this kind."""
-    for key in keys:
-        if record.get(key) is not None and isinstance(record[key], kind):
-            return record.pop(key)
-    return None
-
-
 def _read_record(record: dict[str, Any], source: str, tally: Tally) -> Draft | None:
     if isinstance(record.get("data"), dict):
-        return _label_studio_task(record, source, tally)
-    if "tokens" in record and not any(isinstance(record.get(key), list) for key in ("entities", "spans")):
+        regions = label_studio.task_regions(record, source, tally)
+        if regions is None:
+            return None
+        return _text_and_spans({"id": record.get("id"), **record["data"]}, regions, source)
+    has_tokens = any(isinstance(record.get(key), list) for key in _TOKEN_KEYS)
+    has_spans = any(isinstance(record.get(key), list) for key in SPAN_LIST_KEYS if key not in _TAG_KEYS)
+    if has_tokens and not has_spans and not _holds_spans(record):
         return _with_columns(_tokens_and_tags(record, source, tally), record)
-    text = _take(record, _TEXT_KEYS, str)
-    if text is None:
-        raise CnerError('the row has no "text" string')
-    draft = Draft(Note("", note_text(text), source=source))
+    if label_studio.is_flat_export(record) and (regions := label_studio.take_flat_regions(record)):
+        return _text_and_spans(record, regions, source)
     # doccano may put a list of a note's classes under "label", beside "entities".
-    spans = _take(record, _SPAN_LIST_KEYS, list | dict)
-    if spans is None:
+    key = next((key for key in SPAN_LIST_KEYS if isinstance(record.get(key), list | dict)), None)
+    if key is None and not label_studio.is_flat_export(record):
         raise CnerError('the row has no "entities" list; a note without entities needs an empty one')
-    for span in _as_list(spans):
-        draft.spans += _spans(span)
-        if isinstance(span, list) or "start_offset" in span:
-            draft.counting = UTF16
-    if draft.counting == UTF16 and ASTRAL.search(text):
-        tally.add("doccano notes with emoji or rare characters, whose offsets are read as UTF-16 units", source)
-    return _with_columns(draft, record)
+    items = as_list(record.pop(key)) if key else []
+    draft = _text_and_spans(record, items, source)
+    # spaCy has doccano's lists of three too, but under "entities", and counts code points.
+    if any(key != "entities" if isinstance(item, list) else "start_offset" in item for item in items):
+        draft.counting = UTF16
+    return draft
+
+
+def _holds_spans(record: dict[str, Any]) -> bool:
+    """Whether a key that may hold tags holds spans."""
+    lists = [record[key] for key in _TAG_KEYS if isinstance(record.get(key), list)]
+    return any(isinstance(item, list | dict) for items in lists for item in items)
+
+
+def _text_keys(record: dict[str, Any]) -> list[str]:
+    """The keys that may hold the note, which go by the same names as a table's columns."""
+    strings = [key for key, value in record.items() if isinstance(value, str) and key not in ("id", "group")]
+    return (
+        [key for key in _TEXT_KEYS if key in strings][:1]
+        or [key for key in strings if simplified(key) in TEXT_NAMES]
+        or [key for key in strings if may_hold_text(simplified(key))]
+    )
+
+
+def _text_and_spans(record: dict[str, Any], items: list[Any], source: str) -> Draft:
+    others = [key for key in record if key not in ("id", "group")]
+    keys = _text_keys(record) or [key for key in others if isinstance(record[key], str) and "text" not in record]
+    if len(keys) != 1:
+        raise CnerError('the row has no "text" string')
+    text = note_text(record.pop(keys[0]))
+    label_studio.refuse_an_address(text)
+    spans = [span for item in items for span in read_spans(item)]
+    return _with_columns(Draft(Note("", text, source=source), spans), record)
 
 
 def _with_columns(draft: Draft, rest: dict[str, Any]) -> Draft:
@@ -83,36 +104,9 @@ def _with_columns(draft: Draft, rest: dict[str, Any]) -> Draft:
     return draft
 
 
-def _as_list(spans: list[Any] | dict[str, Any]) -> list[Any]:
-    """A `datasets` Sequence holds its spans as a dict of columns."""
-    if isinstance(spans, list):
-        return spans
-    columns = list(spans.values())
-    if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
-        raise CnerError("the row's entities must be a list")
-    return [dict(zip(spans, values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-def _spans(item: Any) -> list[Span]:
-    if isinstance(item, list) and len(item) == 3:
-        return [Span(*item)]
-    keys = next((keys for keys in _OFFSET_KEYS if isinstance(item, dict) and keys[0] in item), None)
-    if keys is None:
-        raise CnerError('an entity must be an object with "start", "end" and "label", or a list of those three')
-    rest = dict(item)
-    start, end = rest.pop(keys[0]), rest.pop(keys[1], None)
-    labels, mention, score = _take(rest, _LABEL_KEYS), _take(rest, _MENTION_KEYS), rest.pop("score", None)
-    if keys[0] == "start_idx" and mention is None:
-        raise CnerError('a CMeEE span has no "entity" text, without which its end could be inclusive or exclusive')
-    if type(mention) is int:
-        mention = str(mention)
-    labels = labels if isinstance(labels, list) and labels else [labels]
-    return [Span(start, end, label, mention, score, rest) for label in labels]
-
-
 def _tokens_and_tags(record: dict[str, Any], source: str, tally: Tally) -> Draft:
-    tokens, tags = record.pop("tokens"), _take(record, _TAG_KEYS, list)
-    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+    tokens, tags = take(record, _TOKEN_KEYS, list), take(record, _TAG_KEYS, list)
+    if not all(isinstance(token, str) for token in tokens):
         raise CnerError('"tokens" must be a list of strings')
     if tags is None or len(tags) != len(tokens):
         raise CnerError(f'the row has {len(tokens)} tokens and {len(tags or ())} "ner_tags"')
@@ -124,40 +118,6 @@ def _tokens_and_tags(record: dict[str, Any], source: str, tally: Tally) -> Draft
             raise CnerError(f"the tag of token {index} is not a tag such as O or B-type")
         parsed.append(role_and_label)
     draft = tagged_draft(tokens, parsed, [source] * len(tokens), source, tally)
-    if record.pop("text", draft.note.text) != draft.note.text:
+    if take(record, _text_keys(record)[:1]) not in (None, draft.note.text):
         tally.add("texts that differ from their joined tokens, which are used instead", source)
     return draft
-
-
-def _objects(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _label_studio_task(task: dict[str, Any], source: str, tally: Tally) -> Draft | None:
-    data = task["data"]
-    strings = [key for key, value in data.items() if isinstance(value, str) and key not in ("id", "group")]
-    text = _take(data, strings if len(strings) == 1 else ["text"], str)
-    if text is None:
-        raise CnerError('the task\'s "data" has no "text" string')
-    # An export lists every task, and one that nobody has labelled is not a note without entities.
-    exported = "annotations" in task or "completions" in task
-    versions = _objects(_take(task, _TASK_KEYS[:2] if exported else _TASK_KEYS))
-    versions = [version for version in versions if not version.get("was_cancelled")]
-    if not versions:
-        tally.add("Label Studio tasks without an annotation, skipped", source)
-        return None
-    if len(versions) > 1:
-        tally.add("Label Studio tasks with several annotations, of which the ground truth or the last is read", source)
-    chosen = next((version for version in versions if version.get("ground_truth")), versions[-1])
-    if not isinstance(chosen.get("result"), list):
-        raise CnerError('an annotation has no "result" list')
-    draft = Draft(Note("", note_text(text), source=source))
-    for region in chosen["result"]:
-        value = region.get("value") if isinstance(region, dict) else None
-        if not isinstance(value, dict) or "labels" not in value:
-            tally.add("annotations that are not spans, skipped", source)
-            continue
-        if isinstance(value.get("text"), str) and "\\n" not in text:
-            value["text"] = value["text"].replace("\\n", "\n")  # the editor spells out a line end in a mention
-        draft.spans += _spans({"score": region.get("score"), **value})
-    return _with_columns(draft, {"id": task.get("id"), **data})

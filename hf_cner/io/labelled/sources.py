@@ -2,6 +2,7 @@
 
 import os
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -9,23 +10,27 @@ from pathlib import Path
 from typing import Any
 
 from hf_cner.data.notes import BadRow, Note
-from hf_cner.io.files import StrPath, existing, first_bytes, list_files, read_head
-from hf_cner.io.json_rows import looks_like_json, read_json_rows
+from hf_cner.io.files import Readable, StrPath, existing, first_bytes, library_errors, list_files, read_head, visible
+from hf_cner.io.json_rows import Row, looks_like_json, read_json_rows
 from hf_cner.io.labelled import arrow, ccks
 from hf_cner.io.labelled.brat import read_brat
 from hf_cner.io.labelled.conll import looks_like_conll, read_conll
+from hf_cner.io.labelled.copies import without_copies
 from hf_cner.io.labelled.drafts import Draft, settle
 from hf_cner.io.labelled.records import is_labelled, read_records
 from hf_cner.io.layout import annotation_file, short_names, split_named, with_companions
+from hf_cner.io.plain.kinds import ZIP_SIGNATURE
 from hf_cner.io.plain.note_files import read_note_file
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 
 Source = Any  # a path, a Hub id, a Dataset, a list of notes, or a mapping from split names to those
 Items = Iterator[Note | BadRow]
+Drafts = Iterable[Draft | BadRow]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-_FILE_SUFFIX = re.compile(r"\.(jsonl?|txt|conll|bio|bmes|ann|parquet|[ct]sv|xlsx)$", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(r"\.(jsonl?|txt|conll|bio|bmes|ann|parquet|[ct]sv|xlsx|zip)$", re.IGNORECASE)
+_UNKNOWN_FORMAT = "not labelled notes in a known format (JSON, CCKS, CoNLL, doccano, Label Studio, brat or Parquet)"
 
 
 def open_splits(source: Source, tally: Tally, encoding: str | None = None) -> dict[str, Items]:
@@ -72,7 +77,7 @@ def _read_in_memory(rows: Any, name: str, tally: Tally) -> Items:
         )
 
 
-def _numbered(drafts: Iterable[Draft | BadRow], prefix: str, tally: Tally) -> Items:
+def _numbered(drafts: Drafts, prefix: str, tally: Tally) -> Items:
     """Settle one file's drafts. A note without an id gets its place among them."""
     count = 0
     for item in settle(drafts, tally):
@@ -84,6 +89,8 @@ def _numbered(drafts: Iterable[Draft | BadRow], prefix: str, tally: Tally) -> It
 
 def _open_path(source: StrPath, encoding: str | None, tally: Tally) -> dict[str, Items]:
     path = existing(source)
+    if path.is_file() and path.suffix.lower() == ".zip":
+        return {"train": _read_archive(path, encoding, tally)}
     if path.is_file():
         return {"train": _read_files(with_companions(path), path.parent, encoding, tally, alone=True)}
     files = list_files(path)
@@ -118,51 +125,58 @@ def _read_files(files: list[Path], folder: Path, encoding: str | None, tally: Ta
     names = short_names(files, folder)
     numbers = {file: ccks.file_number(names[file]) for file in pairs if file.name.endswith(ccks.TEXT_SUFFIX)}
     by_patient = max(Counter(numbers.values()).values(), default=0) > 1
-    for file in files:
+
+    def drafts(file: Path) -> Drafts:
+        if file in pairs:
+            note = read_note_file(file, names[file], encoding)
+            note.group = numbers.get(file) if by_patient else None
+            if file in numbers:
+                return ccks.read_ccks(note, pairs[file], encoding)
+            return read_brat(note, pairs[file], encoding, tally)
+        if file.parent in saved:
+            return read_records(arrow.dataset_rows(arrow.open_saved_dataset(file.parent), str(file.parent)), tally)
+        return _read_by_content(existing(file), encoding, tally, alone=alone, whole_split=len(files) == 1)
+
+    def notes(file: Path) -> Items:
         try:
-            drafts: Iterable[Draft | BadRow] | None
-            if file in pairs:
-                note = read_note_file(file, names[file], encoding)
-                note.group = numbers.get(file) if by_patient else None
-                spans = pairs[file]
-                drafts = (
-                    ccks.read_ccks(note, spans, encoding)
-                    if file in numbers
-                    else read_brat(note, spans, encoding, tally)
-                )
-            elif file.parent in saved:
-                drafts = read_records(
-                    arrow.dataset_rows(arrow.open_saved_dataset(file.parent), str(file.parent)), tally
-                )
-            else:
-                drafts = _read_by_content(existing(file), encoding, tally, alone)
-            if drafts is not None:
-                yield from _numbered(drafts, f"{names[file]}:" if len(files) > 1 else "", tally)
-            elif alone:
-                raise CnerError(
-                    f"{file}: not labelled notes in a known format (JSON Lines, CCKS, CMeEE, CoNLL, doccano, "
-                    "Label Studio, brat or Parquet)"
-                )
-            else:
-                tally.add("files that are not labelled notes, skipped", file)
+            yield from _numbered(drafts(file), f"{names[file]}:" if len(files) > 1 else "", tally)
         except CnerError as error:
             yield BadRow.for_file(file, error)
 
+    yield from without_copies(map(notes, files), tally)
 
-def _read_by_content(path: Path, encoding: str | None, tally: Tally, alone: bool) -> Iterable[Draft | BadRow] | None:
+
+def _read_archive(path: Path, encoding: str | None, tally: Tally) -> Items:
+    """A zip of files that each stand alone, as doccano's export is. Nothing is unpacked to the disk."""
+    with library_errors(path, "a zip archive"), zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and all(map(visible, name.split("/")))]
+        has_splits = len({split_named(name) for name in names} - {None}) > 1
+        if has_splits or any(name.endswith((".ann", ccks.TEXT_SUFFIX, ".parquet", ".arrow")) for name in names):
+            raise CnerError(f"{path}: unpack this archive first, and name the folder")
+
+        def notes(name: str) -> Items:
+            drafts = _read_by_content(zipfile.Path(archive, name), encoding, tally, alone=False, whole_split=False)
+            return _numbered(drafts, f"{name}:", tally)
+
+        yield from without_copies(map(notes, names), tally)
+
+
+def _read_by_content(path: Readable, encoding: str | None, tally: Tally, *, alone: bool, whole_split: bool) -> Drafts:
     start = first_bytes(path, 4)
+    rows: list[Row | BadRow] = []
     if start == b"PAR1":
-        rows: list[Any] = list(arrow.dataset_rows(arrow.open_parquet(path), str(path)))
-    elif not start:
-        return [] if alone else None
-    elif start == b"PK\x03\x04":
-        return None
-    elif looks_like_conll(path, encoding):
-        return read_conll(path, encoding, tally)
-    elif looks_like_json(read_head(path, encoding)):
-        rows = list(read_json_rows(path, encoding))
-    else:
-        return None
+        rows += arrow.dataset_rows(arrow.open_parquet(Path(str(path))), str(path))
+    elif start != ZIP_SIGNATURE:
+        if looks_like_conll(path, encoding):
+            return read_conll(path, encoding, tally, whole_split)
+        if looks_like_json(read_head(path, encoding)):
+            rows += read_json_rows(path, encoding)
+        elif alone and start:
+            raise CnerError(f"{path}: {_UNKNOWN_FORMAT}")
+    elif alone:
+        raise CnerError(f"{path}: {_UNKNOWN_FORMAT}")
     # In a folder, sound JSON without labels is some other file. Broken JSON may be the notes, so it is reported.
-    wanted = alone or any(isinstance(row, BadRow) or is_labelled(row) for row in rows)
-    return read_records(rows, tally) if wanted else None
+    if alone or any(isinstance(row, BadRow) or is_labelled(row) for row in rows):
+        return read_records(rows, tally)
+    tally.add("files that are not labelled notes, skipped", path)
+    return []

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 from hf_cner.data.flattening import flat_entities
 from hf_cner.data.notes import Entity, Note
 from hf_cner.io.labelled.conll import escape
-from hf_cner.io.labelled.drafts import ASTRAL
+from hf_cner.io.labelled.offsets import ASTRAL
 from hf_cner.io.tally import Tally
 from hf_cner.io.writers.rows import as_finding, entity_row, note_columns, note_row, to_json
 from hf_cner.model.errors import CnerError
