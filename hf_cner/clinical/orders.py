@@ -58,7 +58,8 @@ def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: st
         # 5mg/片, 1片半, 130mg/m2, ×7片, but not 35g/L
         |(?P<quantity>(?P<by>[×x*][ ]?)?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
             (?:(?P<unit>{unit})|(?P<count>{count})(?P<half>半)?)(?P<rate>(?:/{any_of(_RATES)}){{0,2}}+)
-            (?:(?:[ ]?/[ ]?|(?<=g)(?=[片粒][ ,每]))(?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+(?![ ]?/[ ]?(?!w\b)[a-z\d]))
+            (?:(?:[ ]?/[ ]?|(?<=g)(?=[片粒][ ,每]))(?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+
+            (?![ ]?/[ ]?(?!w\b)[a-z\d]))
         # A strength that is no use: 80mg/5mg, 0.05/片
         |{ARABIC}[a-zμ]{{0,2}}[/:](?:{ARABIC}[ ]?{unit}(?:/{count})?|{count})
         |(?P<frequency>{frequency})
