@@ -56,7 +56,8 @@ class Tagger:
         self.fields = choose_fields(fields)
         names = [model or "starter"] if isinstance(model, str | os.PathLike | None) else model
         self._panel = Panel([Checkpoint(model_folder(name, revision, token), device, threads) for name in names])
-        self._dictionary = None if dictionary is None else Dictionary(dictionary, self._panel.labels)
+        panel = self._panel
+        self._dictionary = None if dictionary is None else Dictionary(dictionary, panel.labels, panel.layer_of)
         self._labels = self._panel.labels if self._dictionary is None else self._dictionary.labels
 
         self._roles = dict(roles or {})

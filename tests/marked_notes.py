@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from hf_cner.clinical.annotator import Reading, Settings
-from hf_cner.clinical.annotators import FIELDS, annotators_for
+from hf_cner.clinical.annotators import annotators_for
 from hf_cner.clinical.dictionary import Dictionary
 from hf_cner.data.roles import role_masks
 from hf_cner.model.spans import Spans, by_text, span_columns
@@ -16,7 +16,7 @@ from hf_cner.model.text import TextBatch
 
 LABELS = ["解剖部位", "症状描述", "独立症状", "药物", "手术", "疾病和诊断", "异常所见", "实验室检验", "影像检查"]
 OPENERS, CLOSERS = "[<{«⟦〖‹⟨⟪", "]>}»⟧〗›⟩⟫"
-RULE_FIELDS = tuple(name for name in ("assertion", "cue", "site", "name") if name in FIELDS)
+RULE_FIELDS = ("assertion", "cue", "site", "name")
 
 
 def unmark(marked):
@@ -45,7 +45,7 @@ def annotate(notes, fields=RULE_FIELDS, labels=LABELS, roles=None, cues=None, di
     spans = Spans(batch.positions(numbers, starts), batch.positions(numbers, ends), kinds, np.full(len(rows), 0.5))
     spans = spans.in_text_order()
     if dictionary is not None:
-        terms = Dictionary(dictionary, labels)
+        terms = Dictionary(dictionary, labels, np.arange(len(labels)) // 5)  # the first five are the parts
         spans, labels = terms.apply(batch, spans), terms.labels
     masks = role_masks(labels, roles or {})
     reading = Reading(batch, spans, labels, masks, headings, span_columns(batch, spans, labels))

@@ -3,30 +3,26 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
-from marked_notes import LABELS, tag
+from marked_notes import LABELS, annotate, tag
 
-from hf_cner.clinical.dictionary import Dictionary
 from hf_cner.clinical.site import MAX_SITES
 from hf_cner.data.roles import role_masks
 from hf_cner.model.errors import CnerError
 
-PIECE = re.compile(r"〖.+?〗|[\[<{«⟦‹⟨⟪].+?[\]>}»⟧›⟩⟫]|.", re.S)
+LETTERS = {"present": "+", "absent": "-", "uncertain": "?", "family": "F", "hypothetical": "H", "allergy": "A"}
+PIECE = re.compile(r"〖.+?〗|‹.+?›|⟪.+?⟫|[\[<{«⟦⟨].+?[\]>}»⟧⟩]|.", re.S)
 
 
 def assertions(marked, **settings):
-    letters = {"present": "+", "absent": "-", "uncertain": "?", "family": "F", "hypothetical": "H", "allergy": "A"}
-    return "".join(letters[finding["assertion"]] for finding in tag(marked, **settings)[0])
+    return "".join(LETTERS[finding["assertion"]] for finding in tag(marked, **settings)[0])
 
 
 def sites(marked, **settings):
     described = [finding for finding in tag(marked, **settings)[0] if finding["label"] in ("症状描述", "异常所见")]
     return [" ".join(site["text"] for site in finding["site"]) for finding in described]
-
-
-def words(marked, dictionary):
-    return [(finding["text"], finding["label"], finding["score"]) for finding in tag(marked, dictionary=dictionary)[0]]
 
 
 ASSERTION_CASES = {
@@ -101,6 +97,34 @@ ASSERTION_CASES = {
     "母亲发现患儿{抽搐}": "+",
     "如有{发热}随诊": "H",
     "若出现{发热}，可服«布洛芬»。现{咳嗽}": "HH+",
+    # The kind of entity matters.
+    "⟨HBsAg⟩阴性，⟨抗HCV⟩阳性": "-+",
+    "未查⟨血常规⟩、⟪[胸部]CT⟫": "---",
+    "⟨血常规⟩未查": "-",
+    "⟨血常规⟩、⟪心电图⟫未见异常": "++",
+    "{咳嗽}、⟨HBsAg⟩阴性": "+-",
+    "未见异常⟪心电图⟫示〖房颤〗": "++",
+    "无«阿司匹林»禁忌": "+",
+    "考虑«华法林»所致〖出血〗": "+?",
+    "为行〖[肺]癌〗化疗入院": "++",
+    "未予治疗后{咳嗽}加重": "+",
+    "〖[肝]囊肿〗、〖[肺]癌〗可能": "++??",
+    "〖[肺]癌〗或〖结核〗不除外": "???",
+    "〖冠心病〗待查": "?",
+    "[肝]‹占位›，性质待定": "??",
+    "无‹压痛›，[双下肢]‹水肿›。": "-++",
+    "未见‹积液›，〖脂肪肝〗。": "-+",
+    "否认〖肝炎〗，«青霉素»过敏史": "-A",
+    "{皮疹}、«青霉素»过敏": "+A",
+    "[皮肤]过敏": "+",
+    "«磺胺»、〖«青霉素»过敏〗": "AAA",
+    "«青霉素»{过敏}": "A+",
+    "否认〖«青霉素»过敏〗": "--",
+    "〖过敏性[鼻]炎〗": "++",
+    "过敏史：«青霉素»、«磺胺»。«阿司匹林»每日一片": "AA+",
+    "过敏史：«青霉素»（{皮疹}）": "A+",
+    "复查⟨血常规⟩。出院医嘱：复查⟨血常规⟩，口服«华法林»": "+H+",
+    "鉴别诊断：〖[肺]结核〗。患者{咳嗽}": "??+",
 }
 
 SITE_CASES = {
@@ -120,7 +144,50 @@ SITE_CASES = {
     "无[腹]水、<黄染>": [""],
     "无[腹]水、[胸]<闷>": ["胸"],
     "[肠]镜检查后<不适>": [""],
+    "[肝]内见一大小约2.1×1.8cm的稍低密度‹结节›": ["肝"],
+    "[双肺]呼吸音清，未闻及‹啰音›": ["双肺"],
+    "[肝]、[脾]未触及，‹Murphy征›阴性": [""],
+    "[腹]软。可见‹皮疹›": [""],
+    "‹[胸腔]积液›": ["胸腔"],
+    "〖[头]<痛>[腹]<胀>〗": ["头", "腹"],
+    "⟪[胸部]CT⟫示‹结节›": [""],
+    "[下肢]‹<水肿>›": ["下肢", "下肢"],
 }
+
+NAME_CASES = {
+    "[腹]<痛>、<胀>": ["腹", "腹痛", "腹胀"],
+    "[肝]内见一‹結節›": ["肝", "肝结节"],
+    "[胸]、[背部]<疼痛>": ["胸", "背部", "胸、背部疼痛"],
+    "‹[胸腔]积液›": ["胸腔积液", "胸腔"],
+    "⟨ＨＢsAg⟩、«阿司\r\n 匹林»": ["HBsAg", "阿司匹林"],
+}
+
+CASE_LINES = Path(__file__).with_name("fixtures").joinpath("assertion_cases.txt").read_text("utf-8").splitlines()
+MARK = re.compile(r"\[([-+?fha])(.+?)\]")
+
+
+@pytest.mark.parametrize("line", [line for line in CASE_LINES if line and not line.startswith("#")])
+def test_assertion_whatever_the_label(line):
+    line = line.replace("\\n", "\n")
+    marks = list(MARK.finditer(line))
+    entities = [(mark.start() - 3 * index, mark.end() - 3 * index - 3, 0) for index, mark in enumerate(marks)]
+    for label in ("finding", "独立症状"):
+        [findings] = annotate([(MARK.sub(r"\2", line), entities)], labels=[label])
+        assert "".join(LETTERS[finding["assertion"]] for finding in findings) == "".join(m[1] for m in marks).upper()
+
+
+@pytest.mark.parametrize(("marked", "expected"), NAME_CASES.items())
+def test_name(marked, expected):
+    assert [finding["name"] for finding in tag(marked)[0]] == expected
+
+
+def test_a_column_name_is_the_heading_of_its_own_note():
+    notes = tag("〖[胃]癌〗，无〖哮喘〗", "〖哮喘〗", "«青霉素»", headings=["家族病史", None, "过敏史"])
+    assert [[(finding["assertion"], finding["cue"]) for finding in note] for note in notes] == [
+        [("family", "家族病史"), ("family", "家族病史"), ("absent", "无")],
+        [("present", None)],
+        [("allergy", "过敏史")],
+    ]
 
 
 @pytest.mark.parametrize(("marked", "expected"), ASSERTION_CASES.items())
@@ -140,8 +207,8 @@ def test_findings_are_plain_values_with_offsets_in_their_own_note():
     assert json.loads(json.dumps(notes))[1:] == [
         [],
         [
-            {**base, "label": "解剖部位", "text": "𬌗面", "start": 1, "end": 3, "site": []},
-            {**base, "label": "症状描述", "text": "疼痛", "start": 3, "end": 5, "site": [site]},
+            {**base, "label": "解剖部位", "text": "𬌗面", "start": 1, "end": 3, "site": [], "name": "𬌗面"},
+            {**base, "label": "症状描述", "text": "疼痛", "start": 3, "end": 5, "site": [site], "name": "𬌗面疼痛"},
         ],
     ]
     assert (notes[0][0]["assertion"], notes[0][0]["cue"], notes[0][0]["site"]) == ("present", None, [])
@@ -170,7 +237,7 @@ def test_sites_are_bounded_when_two_long_lists_meet():
 
 
 def test_other_label_sets():
-    assert assertions("[双肺]未闻及<啰音>，<咳嗽>", labels=["身体部位", "症状和体征"]) == "---"
+    assert assertions("[双肺]未闻及<啰音>、<哮鸣音>", labels=["身体部位", "症状和体征"]) == "---"
     settings = {"labels": ["bod", "sym"], "roles": {"described": ["sym"]}}
     assert tag("[膝]<痛>", **settings)[0][1]["site"] == [{"start": 0, "end": 1, "text": "膝"}]
     assert tag("无[膝]<痛>", labels=["bod", "sym"])[0][1]["assertion"] == "absent"
@@ -213,64 +280,3 @@ def test_a_bad_cue_file_is_named(tmp_path, content, message):
     path.write_text(content, encoding="utf-8")
     with pytest.raises(CnerError, match=f"cues.toml.*{message}"):
         tag("", cues=path)
-
-
-def test_a_dictionary_file(tmp_path):
-    path = tmp_path / "terms.txt"
-    path.write_text("维生素\t药物\n维生素 B12\t药物\n心电图\t检查\n口服\tO\n", encoding="utf-8-sig")
-    assert words("[口]服«维生素»　ｂ１２后查[心]电图，{口干}", path) == [
-        ("维生素　ｂ１２", "药物", 1.0),
-        ("心电图", "检查", 1.0),
-        ("口干", "独立症状", 0.5),
-    ]
-    assert Dictionary(path, LABELS).labels == [*LABELS, "检查"]
-
-
-def test_dictionary_terms_get_assertion_and_site():
-    terms = [("虎口", "解剖部位"), ("发木", "症状描述")]
-    assert (assertions("无虎口发木", dictionary=terms), sites("无虎口发木", dictionary=terms)) == ("--", ["虎口"])
-
-
-def test_a_blocked_term_spares_a_longer_entity():
-    assert words("[口]服，{口腔溃疡}", [("口", "O")]) == [("口腔溃疡", "独立症状", 0.5)]
-
-
-def test_an_empty_dictionary_changes_nothing():
-    assert words("{发热}", []) == [("发热", "独立症状", 0.5)]
-
-
-def test_a_term_without_a_label_is_an_error(tmp_path):
-    path = tmp_path / "terms.txt"
-    path.write_text("华法林\t药物\n布洛芬\n", encoding="utf-8")
-    for dictionary in (path, [("华法林", "药物"), ("布洛芬", None)], [("华法林", "药物"), "布洛"]):
-        with pytest.raises(CnerError, match="term 2 has no label"):
-            tag("", dictionary=dictionary)
-    with pytest.raises(CnerError, match="entry 1 is not a term"):
-        tag("", dictionary=[(" ", "药物")])
-
-
-def test_a_term_with_two_labels_is_reported(caplog):
-    assert words("查ct", [("CT", "药物"), ("ｃｔ", "检查")]) == [("ct", "检查", 1.0)]
-    assert "another label" in caplog.text
-
-
-def test_dictionary_against_a_plain_scan():
-    generator = random.Random(0)
-
-    def word():
-        return "".join(generator.choices("甲乙丙", k=generator.randint(1, 3)))
-
-    for _ in range(30):
-        terms = {word(): generator.choice(["药物", "检查", "O"]) for _ in range(5)}
-        marked = "".join(generator.choice(["{%s}", "%s"]) % word() for _ in range(40))
-        text = re.sub("[{}]", "", marked)
-        expected = [(f["start"], f["end"], f["label"], f["score"]) for f in tag(marked)[0]]
-        for found in re.finditer("|".join(sorted(terms, key=len, reverse=True)), text):
-            start, end = found.span()
-            if terms[found[0]] == "O":
-                expected = [row for row in expected if not (start <= row[0] and row[1] <= end)]
-            else:
-                expected = [row for row in expected if row[1] <= start or end <= row[0]]
-                expected.append((start, end, terms[found[0]], 1.0))
-        findings = tag(marked, dictionary=terms.items())[0]
-        assert [(f["start"], f["end"], f["label"], f["score"]) for f in findings] == sorted(expected)

@@ -25,7 +25,7 @@ class Panel:
         for decoder in decoders:
             for label, layer in zip(decoder.labels, decoder.layer_of, strict=True):
                 layers.setdefault(label, layer)
-        self.labels, self._layer_of = list(layers), np.array(list(layers.values()))
+        self.labels, self.layer_of = list(layers), np.array(list(layers.values()))
         self._own_labels = np.array(
             [[own.labels.index(label) if label in own.labels else -1 for label in self.labels] for own in decoders]
         )
@@ -41,6 +41,6 @@ class Panel:
             return decode(sentence_starts, readers[0], decoder.layer_of, decoder.min_score, threads)
 
         def vote(block: Block) -> Vote:
-            return Vote([read(block) for read in readers], self._own_labels.T >= 0, self._own_labels, self._layer_of)
+            return Vote([read(block) for read in readers], self._own_labels.T >= 0, self._own_labels, self.layer_of)
 
-        return decode(sentence_starts, vote, self._layer_of, threads=threads)
+        return decode(sentence_starts, vote, self.layer_of, threads=threads)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from hf_cner.clinical.annotator import Annotator
+from hf_cner.clinical.assertion import AssertionRules
 from hf_cner.clinical.codes import Codes
 from hf_cner.clinical.dose import DoseRules
-from hf_cner.clinical.findings import FindingRules
+from hf_cner.clinical.naming import NameRules
+from hf_cner.clinical.site import SiteRules
 from hf_cner.clinical.stage import StageRules
 from hf_cner.clinical.value import ValueRules
 from hf_cner.data.fields import Field
@@ -13,7 +15,9 @@ from hf_cner.model.errors import CnerError
 
 # In the order of a finding's keys. They run in the order that their `needs` ask for.
 ANNOTATORS: tuple[type[Annotator], ...] = (
-    FindingRules,
+    AssertionRules,
+    SiteRules,
+    NameRules,
     ValueRules,
     StageRules,
     DoseRules,

@@ -1,0 +1,47 @@
+"""A finding's name as a clinician says it: 腹痛 for the 痛 of 腹痛, and 肝结节 for 肝内见一结节."""
+
+import re
+
+import numpy as np
+
+from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
+from hf_cner.clinical.site import site_finder
+from hf_cner.data.fields import Column, Field
+from hf_cner.model.folding import FOLD, to_text
+
+_LINE_BREAK = re.compile(r" *\n[ \n]*")
+
+
+def _fold_but_case() -> np.ndarray:
+    table = FOLD.copy()
+    for code in (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B)):
+        table[code] = ord(chr(FOLD[code]).upper())
+    return table
+
+
+_FOLD_BUT_CASE = _fold_but_case()
+
+
+class NameRules(Annotator):
+    fields = (Field("name", str, (Column("name", "string", "名称"),)),)
+
+    def __init__(self, settings: Settings) -> None:
+        self._find_sites = site_finder(settings.cues)
+
+    def __call__(self, reading: Reading) -> Columns:
+        text = to_text(_FOLD_BUT_CASE.take(reading.batch.written))
+        starts, ends = reading.spans.starts.tolist(), reading.spans.ends.tolist()
+        words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        if "\n" in text:
+            words = [_LINE_BREAK.sub("", word) if "\n" in word else word for word in words]
+
+        names, previous = words.copy(), -1
+        # From the last site of each finding to its first, so that each goes in front.
+        for span, part in reversed(reading.shared(self._find_sites)):
+            joiner = "、" if span == previous else ""
+            if ends[part] <= starts[span] or ends[span] <= starts[part]:
+                names[span] = words[part] + joiner + names[span]
+            else:  # the finding holds its body part, or the end of it
+                names[span] = text[starts[part] : starts[span]].replace("\n", "") + names[span]
+            previous = span
+        return {"name": names}

@@ -1,0 +1,409 @@
+"""How far each kind of cue reaches. Every walk stops at the next cue of its own kind, so the time is linear."""
+
+import numpy as np
+
+from hf_cner.clinical.cues import (
+    ABSENT,
+    ADJACENT,
+    ADVICE,
+    ALLERGY,
+    ALTERNATIVE,
+    ANSWER,
+    ASSERTS,
+    BACKWARD,
+    BLANK,
+    BODY_PART,
+    CANCELS,
+    CARE,
+    CLAUSE_END,
+    CLOSING,
+    COLON,
+    COMPANY,
+    CONDITION,
+    DIAGNOSIS,
+    DRUG,
+    ENDS,
+    ENDS_ANY,
+    ENTITY,
+    FAMILY,
+    FILLER,
+    FINDING,
+    FORWARD,
+    GIVES,
+    HAS,
+    HEADING,
+    HYPOTHETICAL,
+    ILLNESS,
+    IN_LIST,
+    ITEM,
+    JOINER,
+    LESION,
+    LIST,
+    LOOKS_AHEAD,
+    LOOKS_BACK,
+    MODIFIER,
+    NORMAL,
+    OPENING,
+    OPERATION,
+    ORDER,
+    ORDERS,
+    RELATIVE,
+    SECTION,
+    SENTENCE,
+    SENTENCE_END,
+    SIGN,
+    STOP,
+    SUBJECT,
+    SUMMARY,
+    SYMPTOM,
+    TEST,
+    TOPIC,
+    TRAILING,
+    TREATMENT,
+    UNCERTAIN,
+    UNEXPLAINED,
+    UNRELATED,
+    VERB,
+)
+from hf_cner.model.compiling import compiled
+
+_CANCEL_DISTANCE = 4  # 无(任何明显)诱因
+_LONGEST_ITEM = 5  # of a list, if it is no entity
+_UNCLAIMED = -1
+
+
+def find_cues(stream: np.ndarray) -> np.ndarray:
+    """For each token, a copy of the cue that decides its assertion. Where there is none, it asserts `present`."""
+    tokens = stream.copy()  # idle cues lose their roles
+    claims = np.full(len(tokens), _UNCLAIMED)  # the last token is a plain heading
+    _drop_idle_cues(tokens)
+    # From the weakest claims to the strongest, which overwrite them.
+    _claim_widely(tokens, claims)
+    _claim_nearby(tokens, claims)
+    return tokens.take(claims)
+
+
+@compiled
+def _drop_idle_cues(tokens: np.ndarray) -> None:
+    """Take the roles from cues that speak of no finding."""
+    is_in_orders = False
+    for cue in range(len(tokens) - 1):
+        role, following = tokens[cue].role, tokens[cue + 1]
+        if role & HEADING:
+            is_in_orders = role & ORDERS != 0
+        if role & ORDER and not is_in_orders:
+            tokens[cue].role = role & ~ORDER
+        elif role & LOOKS_AHEAD:
+            # What is given or done is a name, whatever it begins with: 予无环鸟苷.
+            is_one_character = tokens[cue].end - tokens[cue].start == 1
+            if is_one_character and tokens[cue - 1].role & GIVES and not tokens[cue].gap and following.gap:
+                tokens[cue].role = 0
+            elif role & ADJACENT and (following.gap or not following.role & ENTITY):
+                tokens[cue].role = role & ~ADJACENT
+            elif _is_cancelled(tokens, cue):
+                tokens[cue].role = ENDS << ABSENT | CANCELS
+
+
+@compiled
+def _is_cancelled(tokens: np.ndarray, cue: int) -> bool:
+    """无明显诱因, 未见好转, 排除化疗禁忌; but not where a list goes on: 无视力变化、头痛."""
+    word, distance = cue + 1, tokens[cue + 1].gap
+    while tokens[word].role & (MODIFIER | FINDING | UNRELATED | CARE) and not tokens[word].role & ASSERTS:
+        word += 1
+        distance += tokens[word].gap
+    if not tokens[word].role & CANCELS or distance > _CANCEL_DISTANCE:
+        return False
+    return not tokens[word + 1].role & JOINER or tokens[word + 1].gap > 0 or tokens[word + 2].role & CANCELS != 0
+
+
+@compiled
+def _claim_widely(tokens: np.ndarray, claims: np.ndarray) -> None:
+    for cue in range(len(tokens) - 1):
+        if tokens[cue].role & SECTION:
+            _claim_section(tokens, cue, claims)
+    for cue in range(len(tokens) - 1):
+        role = tokens[cue].role
+        if role & SENTENCE or (role & RELATIVE and _is_ill(tokens, cue)):
+            _claim_sentence(tokens, cue, claims)
+        if role & ADVICE:
+            _claim_condition(tokens, cue, claims)
+
+
+@compiled
+def _claim_nearby(tokens: np.ndarray, claims: np.ndarray) -> None:
+    for cue in range(len(tokens) - 1):
+        role = tokens[cue].role
+        if role & LOOKS_BACK:
+            is_last = _closes_phrase(tokens, cue) or not role & LOOKS_AHEAD
+            is_trailing = (is_last and role & TRAILING != 0) or role & UNEXPLAINED != 0
+            if is_trailing or role & (SUBJECT | NORMAL):
+                _claim_phrase_before(tokens, cue, claims, is_trailing)
+            if (is_last and role & BACKWARD) or role & NORMAL:
+                _claim_list_before(tokens, cue, claims)
+    for cue in range(len(tokens) - 1):
+        if tokens[cue].role & LOOKS_AHEAD and not _closes_phrase(tokens, cue):
+            _claim_ahead(tokens, cue, claims)
+    for cue in range(len(tokens) - 1):
+        role = tokens[cue].role
+        is_answer = role & ANSWER or (role & SUBJECT and tokens[cue].assertion != UNCERTAIN)
+        if is_answer and _closes_phrase(tokens, cue):
+            _claim_list_before(tokens, cue, claims)
+
+
+@compiled
+def _closes_phrase(tokens: np.ndarray, cue: int) -> bool:
+    """Whether a word that can look either way looks back: 发热：无。, 肺癌可能（…）, or 发热：无咳嗽：有."""
+    role, following = tokens[cue].role, tokens[cue + 1]
+    if not role & LOOKS_BACK or following.gap:
+        return False
+    if tokens[cue - 1].role & COLON and tokens[cue - 2].role & ENTITY and not tokens[cue].gap:
+        is_next_field = following.role & ENTITY and tokens[cue + 2].role & COLON and not tokens[cue + 2].gap
+        if is_next_field or following.role & (OPENING | ITEM):
+            return True
+    if following.role & ITEM:
+        return True
+    closers = STOP | CLOSING | (OPENING | COLON if role & TRAILING else 0)
+    return following.role & closers != 0 or (
+        following.role & JOINER != 0 and following.end - following.start == 1 and not role & NORMAL
+    )
+
+
+@compiled
+def _claim(tokens: np.ndarray, token: int, cue: int, claims: np.ndarray) -> None:
+    """A relative's finding stays theirs, however doubtful. Only a denial overrules that."""
+    if tokens[claims[token]].assertion != FAMILY or tokens[cue].assertion == ABSENT or tokens[cue].assertion == FAMILY:
+        claims[token] = cue
+
+
+@compiled
+def _claim_section(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    assertion = tokens[cue].assertion
+    passed_over = 0
+    if assertion == ALLERGY:  # 过敏史：青霉素（皮疹）
+        passed_over = BODY_PART | SYMPTOM | SIGN | DIAGNOSIS | OPERATION | TEST
+    elif assertion == UNCERTAIN:
+        passed_over = BODY_PART | SYMPTOM | SIGN | CARE
+    token = cue + 1
+    while not tokens[token].role & HEADING:
+        role = tokens[token].role
+        if role & ENDS << assertion and role & ENDS_ANY != ENDS_ANY and _opens_clause(tokens, token, assertion):
+            return
+        if not role & passed_over:
+            claims[token] = cue
+        token += 1
+
+
+@compiled
+def _opens_clause(tokens: np.ndarray, token: int, assertion: int) -> bool:
+    """The family history speaks of the patient too (与患者类似, 患者父亲), but not as the subject of a clause."""
+    if assertion != FAMILY:
+        return True
+    return tokens[token - 1].role & STOP != 0 and not tokens[token].gap and not tokens[token + 1].role & RELATIVE
+
+
+@compiled
+def _is_ill(tokens: np.ndarray, relative: int) -> bool:
+    """Whether the relative has what follows (母亲患, 父亲：胃癌), and is no witness (母亲诉) or company (与丈夫)."""
+    before = tokens[relative - 1]
+    if before.role & COMPANY and not tokens[relative].gap and not tokens[relative - 2].role & (RELATIVE | ENTITY):
+        return False
+    if tokens[relative].role & HAS:
+        return True
+    token, is_direct = relative + 1, True
+    while True:
+        role = tokens[token].role
+        if role & (SENTENCE_END | ITEM | RELATIVE) or (role & ENDS << FAMILY and role & ENDS_ANY != ENDS_ANY):
+            return False
+        is_direct = is_direct and not tokens[token].gap and not role & (STOP | VERB)
+        if role & (HAS | ENTITY):
+            return role & (HAS | DIAGNOSIS) != 0 or is_direct or tokens[token - 1].role & OPENING != 0
+        token += 1
+
+
+@compiled
+def _claim_sentence(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    own_end = ENDS << tokens[cue].assertion
+    token = cue + 1
+    while True:
+        role = tokens[token].role
+        # The words that end every scope (但, 因) are too weak for this one: 父亲因胃癌去世.
+        if role & own_end and role & ENDS_ANY != ENDS_ANY:
+            return
+        if role & (SENTENCE_END | ITEM) and not tokens[token - 1].role & COLON:
+            return
+        if role & HEADING or (role & (SENTENCE | RELATIVE) and tokens[token].assertion == tokens[cue].assertion):
+            return
+        if role & BLANK and tokens[token + 1].role & ENTITY and not _list_goes_on(tokens, token):
+            return
+        _claim(tokens, token, cue, claims)
+        token += 1
+
+
+@compiled
+def _claim_condition(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    """Advice makes a condition of the clause before it, if that is marked as one: 出现发热请就诊, 发热时及时就医."""
+    last = cue - 2 if tokens[cue - 1].role & CLAUSE_END and not tokens[cue].gap else cue - 1
+    first, is_condition = last, False
+    while not tokens[first].role & (STOP | ADVICE):
+        is_condition = is_condition or tokens[first].role & CONDITION != 0
+        first -= 1
+    if is_condition:
+        for token in range(first + 1, last + 1):
+            _claim(tokens, token, cue, claims)
+
+
+@compiled
+def _claim_ahead(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    reach, assertion = tokens[cue].role, tokens[cue].assertion
+    depth = 0
+    has_object = reach & NORMAL != 0  # a finding has come, be it an entity or not
+    is_numbered = False
+    for token in range(cue + 1, len(tokens)):
+        role, gap, previous = tokens[token].role, tokens[token].gap, tokens[token - 1].role
+        depth += (role & OPENING != 0) - (role & CLOSING != 0)
+        if depth < 0 or role & HEADING:
+            return
+        if role & LOOKS_AHEAD:
+            if assertion == HYPOTHETICAL and role & FORWARD and role & ANSWER and tokens[token].assertion == ABSENT:
+                tokens[token].assertion = UNCERTAIN  # 建议复查排除肿瘤
+            return
+        if reach & ADJACENT and (gap or not role & ENTITY):
+            return
+
+        if role & ITEM and previous & COLON:  # 否认：1.发热 2.盗汗
+            is_numbered = True
+        elif is_numbered and role & STOP and not role & ITEM and tokens[token + 1].role & STOP:
+            pass
+        elif role & STOP:
+            may_pass = is_numbered if role & ITEM else reach & LIST != 0 and not role & SENTENCE_END
+            is_free = role & ITEM and assertion != ABSENT
+            if not (
+                may_pass and (has_object or 0 < gap <= _LONGEST_ITEM) and (is_free or _list_goes_on(tokens, token))
+            ):
+                return
+        elif role & COLON:
+            if has_object or gap > _LONGEST_ITEM:
+                return
+        elif role & (VERB | ENDS << assertion):
+            # The cue's own verb: 未诉有, 否认曾患, 拒绝进一步行.
+            is_next = not gap and (token == cue + 1 or previous & (MODIFIER | RELATIVE | VERB) != 0)
+            is_own = role & (VERB | GIVES) and (is_next or (reach & TREATMENT and role & GIVES))
+            if has_object or not is_own:
+                return
+        elif role & ENTITY:
+            if role & TEST and has_object and not previous & (JOINER | STOP) and not reach & (TREATMENT | ORDER):
+                return
+            if _is_object(tokens, token, cue, claims):
+                _claim(tokens, token, cue, claims)
+        has_object = has_object or role & (ENTITY | FINDING | UNRELATED) != 0
+
+
+@compiled
+def _is_object(tokens: np.ndarray, entity: int, cue: int, claims: np.ndarray) -> bool:
+    """A doubt is not about a drug (考虑华法林所致), and a plan is not about the illness (为行肺癌化疗)."""
+    role, reach = tokens[entity].role, tokens[cue].role
+    if reach & ILLNESS:
+        return not role & CARE
+    if not reach & TREATMENT or role & CARE or not role & (SYMPTOM | SIGN | DIAGNOSIS):
+        return True
+    # Whatever its label, what is named as the thing given is a treatment.
+    is_named = (
+        entity == cue + 1
+        or tokens[entity - 1].role & GIVES
+        or (tokens[entity - 1].role & JOINER and claims[entity - 2] == cue)
+    )
+    following = tokens[entity + 1]
+    return (
+        is_named != 0
+        and not tokens[entity].gap
+        and not role & DIAGNOSIS
+        and not following.role & (CARE | UNRELATED | CANCELS)
+    )
+
+
+@compiled
+def _list_goes_on(tokens: np.ndarray, stop: int) -> bool:
+    """Whether the clause after `stop` only names more findings, and says nothing of its own about them."""
+    first, last_item = tokens[stop + 1], tokens[stop - 1].role
+    # 无压痛，双下肢水肿 is a new statement, unless a word sums it up: 等, 病史.
+    needs_summary = first.role & BODY_PART != 0 and first.end - first.start > 1
+    is_summed_up = False
+    if first.role & TOPIC or (first.role & CARE and not last_item & CARE):
+        return False
+    token = stop + 1
+    while True:
+        role, gap = tokens[token].role, tokens[token].gap
+        if gap and not is_summed_up:
+            if gap > _LONGEST_ITEM or not role & (IN_LIST | FINDING) or tokens[token - 1].role & (SYMPTOM | SIGN):
+                return False
+            needs_summary = True
+        if role & STOP:
+            return (
+                is_summed_up
+                and (not gap or not tokens[token - 1].role & SUMMARY or tokens[token - 1].role & JOINER != 0)
+                or not (needs_summary or is_summed_up)
+            )
+        if not role & (ENTITY | FINDING | IN_LIST | OPENING | CLOSING) and not (is_summed_up and role & MODIFIER):
+            return False
+        is_summed_up = is_summed_up or role & SUMMARY != 0
+        token += 1
+
+
+@compiled
+def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    reach, assertion = tokens[cue].role, tokens[cue].assertion
+    token = cue - 1
+    if reach & DRUG:  # 青霉素过敏 as one entity
+        _claim(tokens, cue, cue, claims)
+    while tokens[token].role & (COLON | OPENING | FILLER) and not tokens[token + 1].gap:
+        token -= 1
+    # A question, or the name of a form's field: 发热吗？没有, 青霉素过敏史：无.
+    while tokens[token].role & (TRAILING | BACKWARD) and reach & (ANSWER | SUBJECT | BACKWARD) and token >= cue - 4:
+        is_asked = tokens[token].assertion == UNCERTAIN
+        if not (is_asked or (assertion == ABSENT and tokens[token].role & SUMMARY)) or tokens[token + 1].gap:
+            return
+        if tokens[token].role & ENTITY:
+            _claim(tokens, token, cue, claims)
+        token -= 1
+    depth = kind = 0
+    while not tokens[token + 1].gap:
+        role = tokens[token].role
+        depth += (role & CLOSING != 0) - (role & OPENING != 0)
+        if depth < 0 or role & ASSERTS or not role & (ENTITY | FINDING | IN_LIST | OPENING | CLOSING):
+            return
+        if role & ENTITY:
+            if reach & NORMAL and role & (CARE | DIAGNOSIS):
+                return
+            if assertion == ALLERGY and role & (BODY_PART | SIGN | DIAGNOSIS | OPERATION):
+                return
+            if kind and not role & BODY_PART and kind != role & (ENTITY | CARE):  # 咳嗽、HBsAg阴性
+                return
+            kind = kind or role & (ENTITY | CARE)
+            _claim(tokens, token, cue, claims)
+        token -= 1
+
+
+@compiled
+def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, is_trailing: bool) -> None:
+    """Claim the body parts that the cue speaks of (肝、脾未见异常), as far back as another finding (胃癌无复发).
+
+    A trailing cue speaks of the finding before it (胃癌可能), so it passes that one, and claims any kind of entity.
+    """
+    depth = 0
+    may_pass_finding, has_claimed = is_trailing, False
+    for token in range(cue - 1, -1, -1):
+        role = tokens[token].role
+        depth += (role & CLOSING != 0) - (role & OPENING != 0)
+        if role & (STOP | ASSERTS | VERB | CANCELS | ENDS_ANY) or depth < 0 or (role & COLON and is_trailing):
+            return
+        if role & ALTERNATIVE and is_trailing:
+            may_pass_finding = True
+        elif role & (FINDING | UNRELATED) or (role & ENTITY and not role & BODY_PART):
+            is_certain = tokens[cue].role & UNEXPLAINED and not role & (DIAGNOSIS | LESION)  # 发热待查
+            if is_certain or not may_pass_finding:
+                return
+        elif role & JOINER and has_claimed and not tokens[token + 1].role & BODY_PART:
+            return
+        if role & ENTITY:
+            _claim(tokens, token, cue, claims)
+            may_pass_finding, has_claimed = False, True
