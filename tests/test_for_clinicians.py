@@ -4,6 +4,7 @@
 import openpyxl
 import pytest
 from browser import browser, tab  # noqa: F401
+from openpyxl.utils.escape import unescape
 
 from hf_cner.clinical.annotators import choose_fields
 from hf_cner.data.fields import Column, Field
@@ -118,6 +119,14 @@ def test_the_workbook(tmp_path):
     ]
     assert (second["诊断"], second["可疑、过敏、家族史等"]) == ("糖尿病", "胃癌（家族史）")
     assert (third["发现数"], third["原文开头"], book["病历一览"]["L4"].data_type) == (0, "=1+1", "s")
+
+
+@pytest.mark.parametrize("around", ["</t></r>&<", "=1+1 ", "\x04\uffff_x0041_", "𬌗😷"])
+def test_a_sentence_stays_text_in_the_workbook(tmp_path, around):
+    text = f"{around}发热{around}，"
+    write_file(tmp_path / "out.xlsx", [(Note("1", text), [finding(text, "发热", "独立症状")])], SCHEMA, "xlsx")
+    cell = openpyxl.load_workbook(tmp_path / "out.xlsx")["发现明细"]["E2"]
+    assert (unescape(cell.value), cell.data_type) == (text, "s")
 
 
 def open_page(tab, tmp_path, tagged):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -18,8 +19,10 @@ logger = logging.getLogger(__name__)
 
 CELL_LENGTH = 32_767
 A4 = 9  # Excel's number for that paper
+ESCAPED_TWICE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x")  # by XlsxWriter, in rich text
 LINE_HEIGHT, ROW_HEIGHT_LIMIT = 16, 409  # points
-HEADER_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E"}
+HEADER_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E", "valign": "vcenter"}
+CELL_STYLE = {"align": "left", "valign": "top"}
 QUOTED_STYLE = {"bold": True, "font_color": "#B3261E"}
 FAINT_COLOUR = "#7A8494"
 
@@ -35,7 +38,7 @@ class Book:
     def __init__(self, workbook: Any) -> None:
         self.workbook = workbook
         self.sheets: list[Sheet] = []
-        self.header_format = workbook.add_format(HEADER_STYLE | {"valign": "vcenter"})
+        self.header_format = workbook.add_format(HEADER_STYLE)
         self.quoted_format = workbook.add_format(QUOTED_STYLE)
         self.cell_format = cache(self._new_cell_format)
 
@@ -45,7 +48,7 @@ class Book:
 
     def _new_cell_format(self, wrapped: bool, faint: bool, like_formula: bool) -> Any:
         # With a quote prefix, text stays text when someone edits the cell, too.
-        style = {"valign": "top", "text_wrap": wrapped, "quote_prefix": like_formula}
+        style = CELL_STYLE | {"text_wrap": wrapped, "quote_prefix": like_formula}
         return self.workbook.add_format(style | {"font_color": FAINT_COLOUR} if faint else style)
 
 
@@ -109,7 +112,8 @@ class Sheet:
             default=1,
         )
         if lines > 1:
-            self._worksheet.set_row(self._rows, min(lines * LINE_HEIGHT, ROW_HEIGHT_LIMIT))
+            self._worksheet.set_row(self._rows, min(lines * ESCAPED_TWICE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x")  # by XlsxWriter, in rich text
+LINE_HEIGHT, ROW_HEIGHT_LIMIT))
 
     def _start_part(self) -> None:
         self._parts += 1
@@ -117,6 +121,7 @@ class Sheet:
         self._worksheet = self._book.workbook.add_worksheet(name)
         self._worksheet.freeze_panes(1, self._frozen_columns)
         self._worksheet.set_row(0, 22)
+        self._worksheet.hide_gridlines(0)  # prints them too
         self._worksheet.set_landscape()
         self._worksheet.set_paper(A4)
         self._worksheet.fit_to_pages(1, 0)
@@ -132,8 +137,9 @@ class Sheet:
             self._write_text(column, encodable(value), cell_format)
         elif isinstance(value, Quotation):
             before, middle, after = map(encodable, value)
-            if middle and (before or after):
-                runs = [run for run in (before, self._book.quoted_format, middle, after) if run]
+            if middle and (before or after) and not ESCAPED_TWICE.search(before + middle + after):
+                parts = (cell_format, before), (self._book.quoted_format, middle), (cell_format, after)
+                runs = [item for part in parts if part[1] for item in part]
                 self._worksheet.write_rich_string(self._rows, column, *runs, cell_format)
             else:
                 self._write_text(column, before + middle + after, cell_format)

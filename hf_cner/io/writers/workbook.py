@@ -119,7 +119,7 @@ class _NotesSheet:
     def add(self, note_cells: list[str | None], note: Note, findings: list[Finding]) -> None:
         lists: dict[str, list[str]] = {column: [] for column in self._columns}
         for finding in findings:
-            assertion = finding.get("assertion", "present")
+            assertion: str = finding.get("assertion", "present")
             details = list(brief_fields(self._details, finding, chinese=True).values())
             if assertion == "present":
                 column = self._kinds.get(finding["label"], OTHER_TYPES)
