@@ -1,13 +1,13 @@
 """`datasets` in and out, and the real corpora where a copy is at hand."""
 
+import json
 import runpy
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import datasets
 import pytest
-from test_data_labelled import BIO, SPANS, TEXT, ccks, contents, jsonl, native, save
+from test_data_labelled import BIO, SPANS, TEXT, ccks, cmeee, contents, jsonl, native, save
 
 from hf_cner.data.corpus import read_evaluation_notes, read_splits
 from hf_cner.data.loader import load_dataset
@@ -72,18 +72,44 @@ def test_load_dataset_is_seeded_and_never_stale(tmp_path):
     assert list(load_dataset(path)["train"]) == [{"id": "x", "text": "痛", "entities": []}]
 
 
+def run_script(monkeypatch, name, *arguments):
+    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+    runpy.run_path(str(ROOT / f"dataset_scripts/{name}.py"), run_name="__main__")
+
+
+def test_the_ccks2019_script(tmp_path, monkeypatch):
+    entities = [{"start_pos": start, "end_pos": end, "label_type": label, "overlap": 0} for start, end, label in SPANS]
+    names = ["subtask1_training_part1.txt", "subtask1_training_part2.txt", "subtask1_test_set_with_answer.json"]
+    files = {name: jsonl({"originalText": TEXT + name, "entities": entities}) + "\r\n" for name in names}
+    save(tmp_path / "in", files | {"subtask2_unlabeled.txt": TEXT}, "utf-8-sig")
+    run_script(monkeypatch, "ccks2019", "--data", tmp_path / "in", "--output", tmp_path / "out")
+    splits = read_splits(tmp_path / "out")
+    assert sorted(contents(splits["train"] + splits["validation"])) == [(TEXT + name, SPANS) for name in names[:2]]
+    assert contents(splits["test"]) == [(TEXT + names[2], SPANS)]
+    assert (tmp_path / "out").stat().st_mode & 0o077 == 0
+
+
+def test_the_cmeee_script_leaves_out_empty_spans_and_the_unlabelled_test_set(tmp_path, monkeypatch):
+    rows = json.loads(cmeee(inclusive=True))
+    rows[0]["entities"].append({"start_idx": 3, "end_idx": 2, "type": "sym", "entity": ""})
+    files = {"train": json.dumps(rows), "dev": cmeee(inclusive=True), "test": json.dumps([native("痛", [])])}
+    save(tmp_path / "in", {f"CMeEE_{split}.json": content for split, content in files.items()})
+    run_script(monkeypatch, "cmeee", "--data", tmp_path / "in", "--output", tmp_path / "out", "--skip-bad-rows")
+    found = {split: contents(notes) for split, notes in read_splits(tmp_path / "out").items()}
+    assert found == {"train": [(TEXT, SPANS)], "validation": [(TEXT, SPANS)]}
+    assert contents(read_evaluation_notes(tmp_path / "in")) == [(TEXT, SPANS)]
+
+
 def test_the_ccks2018_script(tmp_path, monkeypatch):
     for index in range(6):
         name = f"{'train' if index else 'test'}/现病史-{index}"
         save(tmp_path / "in", ccks(False, name) | {f"{name}.txtoriginal.txt": f"{TEXT}{index}"})
     uploads = []
-    hub = SimpleNamespace(upload_folder=lambda *arguments, **options: uploads.append((arguments, options)))
-    monkeypatch.setitem(sys.modules, "hf_cner.hub", hub)
+    monkeypatch.setattr("hf_cner.hub.upload_folder", lambda *arguments, **options: uploads.append((arguments, options)))
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    main = runpy.run_path(str(ROOT / "dataset_scripts/ccks2018.py"))["main"]
     output = tmp_path / "out"
     arguments = ["--data", str(tmp_path / "in"), "--output", str(output), "--push", "me/notes"]
-    main(arguments)
+    run_script(monkeypatch, "ccks2018", *arguments)
 
     dataset = datasets.load_dataset(str(output), cache_dir=str(tmp_path / "cache"))
     assert dataset.num_rows == {"train": 4, "validation": 1, "test": 1}
@@ -94,7 +120,7 @@ def test_the_ccks2018_script(tmp_path, monkeypatch):
     files = ["README.md", *(f"data/{split}-00000-of-00001.parquet" for split in dataset)]
     assert uploads == [((output, "me/notes"), {"files": files, "repo_type": "dataset", "public": False})]
     with pytest.raises(SystemExit, match="already exists"):
-        main(arguments)
+        run_script(monkeypatch, "ccks2018", *arguments)
 
 
 @pytest.mark.skipif(not REAL.is_dir(), reason="needs a copy of the corpora")

@@ -1,15 +1,16 @@
-"""Checking, flattening and splitting labelled notes."""
+"""Checking, trimming, converting and splitting labelled notes."""
 
 import random
-from itertools import combinations
 
 import pytest
 from test_data_labelled import ccks, jsonl, native, save
 
 from hf_cner.data.checking import check
-from hf_cner.data.flattening import flatten
+from hf_cner.data.converting import convert
 from hf_cner.data.notes import Entity, Note
 from hf_cner.data.splitting import split_development
+from hf_cner.data.trimming import trimmed
+from hf_cner.model.errors import CnerError
 
 
 def test_check_finds_each_fault_with_its_line_and_goes_on(tmp_path):
@@ -37,23 +38,42 @@ def test_check_finds_each_fault_with_its_line_and_goes_on(tmp_path):
     assert not report.readable and check(tmp_path / "test").readable
 
 
-def test_flatten_drops_a_span_only_for_a_longer_or_earlier_one(caplog):
-    def overlap(one, other):
-        return one.start < other.end and other.start < one.end
+def test_check_follows_layers_and_advises(tmp_path):
+    nested = [native(f"胃癌痛{index}", [(0, 1, "解剖部位"), (0, 2, "疾病"), (2, 3, "症状描述")]) for index in range(20)]
+    report = check([*nested, native("左胃癌", [(1, 3, "疾病"), (0, 3, "疾病")])])
+    assert not any({"解剖部位", "疾病"} <= set(layer) for layer in report.layers) and len(report.layers) == 2
+    assert [problem.reason for problem in report.overlaps] == ["1..3 (疾病) overlaps 0..3 (疾病)"]
+    assert report.warnings == []
+    too_few, no_site = check([native()] * 19 + [native(spans=[(1, 3, "症状")])]).warnings
+    assert "药物 (19)" in too_few and "症状" not in too_few and "`site` applies to no label" in no_site
 
-    rng, dropped = random.Random(0), 0
-    notes = [
-        Note("n", "痛" * 12, [Entity(*sorted(rng.sample(range(13), 2)), str(index)) for index in range(5)])
-        for _ in range(200)
-    ]
-    for note, flat in zip(notes, flatten(notes), strict=True):
-        assert len(note.entities) == 5
-        assert not any(overlap(*pair) for pair in combinations(flat.entities, 2))
-        for lost in set(note.entities) - set(flat.entities):
-            dropped += 1
-            rivals = [(kept.end - kept.start, -kept.start) for kept in flat.entities if overlap(kept, lost)]
-            assert max(rivals) >= (lost.end - lost.start, -lost.start)
-    assert f": {dropped} (" in caplog.text
+
+def test_check_prints_a_summary(tmp_path, run):
+    rows = [native(f"{index:03}", [(0, 3, "ab"[copy]), (0, 1, "ab"[copy])]) for index in range(300) for copy in (0, 1)]
+    status, output, _ = run("check", "--data", save(tmp_path, {"a.jsonl": jsonl(*rows)}))
+    assert status == 0 and "no layer can hold: 600" in output and "595 more" in output
+    assert len(output.splitlines()) < 50
+
+
+def test_blanks_at_the_ends_of_spans_are_trimmed_and_counted(caplog):
+    note = Note(
+        "n", "服布洛芬 \u3000后", [Entity(1, 5, "药"), Entity(1, 4, "药"), Entity(4, 7, "时"), Entity(4, 6, "空")]
+    )
+    assert trimmed([note])[0].entities == [Entity(1, 4, "药"), Entity(6, 7, "时")]
+    assert "trimmed for training: 2" in caplog.text and len(note.entities) == 4
+
+
+@pytest.mark.parametrize(("names", "written"), [(["a"], "out"), (["train", "test"], "out/train.jsonl")])
+def test_convert_is_private_and_replaces_only_when_asked(tmp_path, names, written):
+    save(tmp_path / "in", dict.fromkeys(names, jsonl(native())))
+    convert(tmp_path / "in", tmp_path / "out")
+    assert (tmp_path / "out").stat().st_mode & 0o077 == (tmp_path / written).stat().st_mode & 0o077 == 0
+    (tmp_path / written).write_text("corrected")
+    with pytest.raises(CnerError, match="--overwrite"):
+        convert(tmp_path / "in", tmp_path / "out")
+    assert (tmp_path / written).read_text() == "corrected"
+    convert(tmp_path / "in", tmp_path / "out", overwrite=True)
+    assert check(tmp_path / written).notes == {"train": 1}
 
 
 @pytest.mark.parametrize("seed", range(5))

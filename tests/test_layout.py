@@ -6,7 +6,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "hf_cner"
 # Each may import only from itself and from those before it.
-ORDER = ["model", "data.notes", "data.fields", "io", "data.flattening", "io.writers", "data", "starter", "cards"]
+ORDER = ["model", "data.notes", "data.fields", "io", "data.layering", "io.writers", "data", "starter", "cards"]
 ORDER += ["hub.locating", "backends", "coding"]
 ORDER += ["clinical", "tagger", "evaluation", "inference", "training", "starter.build", "hub", "cli"]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]

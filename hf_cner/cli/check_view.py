@@ -1,38 +1,49 @@
 """What `hf-cner check` prints."""
 
+from collections.abc import Sequence
+
 from rich.table import Table
 from rich.text import Text
 
 from hf_cner.cli.console import literal
 from hf_cner.cli.views import table
-from hf_cner.data.checking import CheckReport
+from hf_cner.data.checking import CheckReport, Inconsistency, Problem
 
-PLACES_SHOWN = 3
+PLACES_SHOWN = 2
+FAULTS_SHOWN = 20  # of each kind that stops training
+REMARKS_SHOWN = 5  # of each other kind
 
 
 def check_view(report: CheckReport) -> tuple[Table, Text]:
-    """The counts per split, and a line for each problem."""
+    """The counts per split, and the first problems of each kind."""
     labels = dict.fromkeys(label for counts in report.labels.values() for label in counts)
     rows = [[label, *(counts.get(label, 0) for counts in report.labels.values())] for label in labels]
     counts = table(["", *report.notes], [[Text("notes", "bold"), *report.notes.values()], *rows])
 
-    def places(sources: list[str]) -> str:
-        return f"× {len(sources)} ({', '.join(sources[:PLACES_SHOWN])}{', …' * (len(sources) > PLACES_SHOWN)})"
-
-    problems = {
-        "bad rows": report.bad_rows,
-        "bad offsets": report.bad_offsets,
-        "overlaps": report.overlaps,
-        "notes repeated across splits": report.repeated_across_splits,
-        "notes repeated within a split": report.repeated_within_split,
-    }
-    sections = {name: [f"{each.source}: {each.reason}" for each in found] for name, found in problems.items()}
-    sections["mentions with several labels"] = [
-        each.mention + "".join(f"\n    {label} {places(sources)}" for label, sources in each.sources.items())
-        for each in report.inconsistent
-    ]
-    lines = []
-    for name, entries in sections.items():
-        lines.append(Text(f"{name}: {len(entries):,}", "bold yellow" if entries else "green"))
-        lines += (literal(f"  {entry}") for entry in entries)
+    lines = [literal(f"layer {number}: {', '.join(layer)}") for number, layer in enumerate(report.layers, 1)]
+    lines += _section("bad rows", report.bad_rows, FAULTS_SHOWN)
+    lines += _section("bad offsets", report.bad_offsets, FAULTS_SHOWN)
+    lines += _section("overlaps that no layer can hold", report.overlaps, REMARKS_SHOWN)
+    lines += _section("notes repeated across splits", report.repeated_across_splits, REMARKS_SHOWN)
+    lines += _section("notes repeated within a split", report.repeated_within_split, REMARKS_SHOWN)
+    lines += _section("mentions with several labels", report.inconsistent, REMARKS_SHOWN)
+    lines += (literal(f"warning: {warning}", "yellow") for warning in report.warnings)
     return counts, Text("\n").join(lines)
+
+
+def _section(name: str, found: Sequence[Problem | Inconsistency], shown: int) -> list[Text]:
+    lines = [Text(f"{name}: {len(found):,}", "bold yellow" if found else "green")]
+    lines += (literal(f"  {_entry(each)}") for each in found[:shown])
+    if len(found) > shown:
+        lines.append(Text(f"  and {len(found) - shown:,} more, which --json lists", "dim"))
+    return lines
+
+
+def _entry(found: Problem | Inconsistency) -> str:
+    if isinstance(found, Problem):
+        return f"{found.source}: {found.reason}"
+    entry = found.mention
+    for label, sources in found.sources.items():
+        more = ", …" if len(sources) > PLACES_SHOWN else ""
+        entry += f"\n    {label} × {len(sources)} ({', '.join(sources[:PLACES_SHOWN])}{more})"
+    return entry

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from hf_cner.cli.check_view import check_view
 from hf_cner.cli.console import results, say
-from hf_cner.cli.options import Data, Encoding, SkipBadRows, as_wrong_call, counted
+from hf_cner.cli.options import Data, Encoding, OverwriteFile, SkipBadRows, as_wrong_call, counted
 from hf_cner.data import checking, converting
 from hf_cner.io.writers import labelled as writers
 from hf_cner.model.errors import CnerError
@@ -22,8 +22,8 @@ def check(
 ) -> None:
     """Look for faults in labelled notes, before training on them.
 
-    It counts the labels, and lists bad rows and offsets, overlaps, mentions with several labels and repeated notes,
-    each with its file and line. The exit status is 1 if training would refuse the data.
+    It counts the labels, shows the layers that training will use, and gives the first bad rows and offsets, overlaps,
+    mentions with several labels and repeated notes. The exit status is 1 if training would refuse the data.
 
     \b
     hf-cner check --data corrected.jsonl
@@ -36,7 +36,9 @@ def check(
         results.print(counts)
         results.print(lines, soft_wrap=True)
     if not report.readable:
-        raise CnerError("mend the bad rows and offsets before training or scoring")
+        raise CnerError(
+            "mend the bad rows and offsets before training or scoring, or leave them out with --skip-bad-rows"
+        )
 
 
 def convert(
@@ -48,11 +50,11 @@ def convert(
     ] = False,
     encoding: Encoding = None,
     skip_bad_rows: SkipBadRows = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an output that exists.")] = False,
+    overwrite: OverwriteFile = False,
 ) -> None:
     """Write labelled notes in another format.
 
-    Without --format, the suffix .conll means CoNLL, and the default is JSON Lines.
+    Without --format, .conll means CoNLL and .json one JSON array, and the default is JSON Lines.
 
     \b
     hf-cner convert brat_folder/ notes.jsonl

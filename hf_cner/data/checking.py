@@ -3,8 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from hf_cner.data.advice import training_warnings
 from hf_cner.data.corpus import no_notes
+from hf_cner.data.layering import Layers, find_layers, fit_to_layers, in_text_order
 from hf_cner.data.notes import BadRow, Entity, Note
+from hf_cner.data.trimming import trimmed
 from hf_cner.io.labelled.drafts import BadSpan
 from hf_cner.io.labelled.sources import Source, open_splits
 from hf_cner.io.layout import SPLITS
@@ -31,9 +34,11 @@ class CheckReport:
 
     notes: dict[str, int] = field(default_factory=dict)  # split: count
     labels: dict[str, dict[str, int]] = field(default_factory=dict)  # split: label: count, the commonest first
+    layers: Layers = field(default_factory=list)  # the types that training would tag together
+    warnings: list[str] = field(default_factory=list)
     bad_rows: list[Problem] = field(default_factory=list)
     bad_offsets: list[Problem] = field(default_factory=list)
-    overlaps: list[Problem] = field(default_factory=list)
+    overlaps: list[Problem] = field(default_factory=list)  # only the spans that no layer can hold
     inconsistent: list[Inconsistency] = field(default_factory=list)  # the commonest mention first
     repeated_across_splits: list[Problem] = field(default_factory=list)
     repeated_within_split: list[Problem] = field(default_factory=list)
@@ -45,7 +50,12 @@ class CheckReport:
 
 
 def check(source: Source, *, encoding: str | None = None) -> CheckReport:
-    """Read every split to its end, going on past bad rows and spans."""
+    """Read every split to its end, going on past bad rows and spans.
+
+    >>> report = check("notes.jsonl")
+    >>> report.notes, report.layers, report.readable
+    ({'train': 60}, [['疾病和诊断', '药物'], ['解剖部位']], True)
+    """
     report = CheckReport()
     splits: dict[str, list[Note]] = {}
     with Tally() as tally:
@@ -62,7 +72,12 @@ def check(source: Source, *, encoding: str | None = None) -> CheckReport:
     for split, notes in splits.items():
         report.notes[split] = len(notes)
         report.labels[split] = dict(Counter(entity.label for note in notes for entity in note.entities).most_common())
-        report.overlaps += (problem for note in notes for problem in _overlaps(note))
+    learnt = trimmed(splits.get("train", []) + splits.get("validation", []))
+    report.layers = find_layers([note.entities for note in learnt])
+    for note, fitted in zip(learnt, fit_to_layers(learnt, report.layers), strict=True):
+        report.overlaps += _overlaps(note, fitted.entities, report.layers)
+    if "train" in splits:
+        report.warnings = training_warnings(splits["train"])
     report.inconsistent = _inconsistencies([note for notes in splits.values() for note in notes])
     _find_repeats(splits, report)
     return report
@@ -72,14 +87,12 @@ def _describe(entity: Entity) -> str:
     return f"{entity.start}..{entity.end} ({entity.label})"
 
 
-def _overlaps(note: Note) -> list[Problem]:
+def _overlaps(note: Note, held: list[Entity], layers: Layers) -> list[Problem]:
     problems = []
-    furthest = None
-    for entity in sorted(note.entities, key=lambda entity: (entity.start, -entity.end)):
-        if furthest is not None and entity.start < furthest.end:
-            problems.append(Problem(note.place(entity), f"{_describe(entity)} overlaps {_describe(furthest)}"))
-        if furthest is None or entity.end > furthest.end:
-            furthest = entity
+    for lost in in_text_order(set(note.entities) - set(held)):
+        layer = next(layer for layer in layers if lost.label in layer)
+        winner = next(each for each in held if each.label in layer and each.start < lost.end and lost.start < each.end)
+        problems.append(Problem(note.place(lost), f"{_describe(lost)} overlaps {_describe(winner)}"))
     return problems
 
 

@@ -12,7 +12,12 @@ from hf_cner.io.writers.labelled import FORMATS, check_format, least_confident_f
 from hf_cner.model.errors import CnerError
 
 _SUFFIXES = {"jsonl": ".jsonl", "json": ".json", "conll": ".conll", "doccano": ".jsonl", "label-studio": ".json"}
-_FORMAT_OF_SUFFIX = {".conll": "conll", ".bio": "conll", ".json": "json", **dict.fromkeys((".jsonl", ".txt", ""), "jsonl")}
+_FORMAT_OF_SUFFIX = {
+    ".conll": "conll",
+    ".bio": "conll",
+    ".json": "json",
+    **dict.fromkeys((".jsonl", ".txt", ""), "jsonl"),
+}
 
 
 def convert(
@@ -27,8 +32,11 @@ def convert(
 ) -> dict[Path, int]:
     """Write the notes of `source` in another format, and return the number of notes in each file written.
 
-    Without `format`, the suffix .conll or .bio means CoNLL and the default is JSON Lines. A source with several splits
-    needs a folder as `output`, and gets a file for each. `least_confident` puts the least confident notes first.
+    Without `format`, .conll or .bio means CoNLL and .json one JSON array, and the default is JSON Lines. A source with
+    several splits needs a folder as `output`. `least_confident` puts the least confident notes first.
+
+    >>> convert("corpus", "converted", "conll")
+    {PosixPath('converted/train.conll'): 600, PosixPath('converted/test.conll'): 400}
     """
     output = Path(output)
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())

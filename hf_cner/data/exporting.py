@@ -19,13 +19,15 @@ own `text`. Offsets count code points from 0, and the end is exclusive. If the s
 20% of the training notes, chosen by note with seed {seed}."""
 
 
-def export_dataset(source: Source, output: Path, title: str, description: str, seed: int = 0) -> list[str]:
+def export_dataset(
+    source: Source, output: Path, title: str, description: str, seed: int = 0, *, skip_bad_rows: bool = False
+) -> list[str]:
     """Write a new folder that `datasets.load_dataset` opens, and return the names of its files."""
     import pyarrow.parquet
 
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise CnerError(f"{output}: already exists; name a new folder")
-    dataset = load_dataset(source, seed=seed)
+    dataset = load_dataset(source, seed=seed, skip_bad_rows=skip_bad_rows)
     files = {split: f"data/{split}-00000-of-00001.parquet" for split in dataset}
     with replacing(output, private=True) as folder:
         (folder / "data").mkdir(parents=True)

@@ -21,6 +21,7 @@ _HEADER_SEARCH_ROWS = 10
 # Each in order of preference.
 _TERM_NAMES = ("terms?|术语|词条|词语?|实体", "word|entity|mention|text|name|.{0,4}名称|药名|通用名")
 _LABEL_NAMES = ("label|标签", "(entity)?type|category|(实体|术语)?(类型|类别)")
+_KEY_NAME = re.compile(".*(id|code|编码|代码|编号|序号)|")
 _CODE = re.compile(r"[A-Z]?\d+(\.[\w+*]*)?", re.ASCII)
 _UNCUT_COLUMNS = re.compile(r"[,，;|]\s*\D|\s[^\x00-\x7f]|\s\d+(\s[a-z]+)?$")
 
@@ -75,9 +76,9 @@ def _find_columns(rows: list[TextRow], name: str, tally: Tally) -> tuple[tuple[i
     for index, (number, header) in enumerate(rows[:_HEADER_SEARCH_ROWS]):
         names = [simplified(cell) for cell in header]
         term, label = _position(names, _TERM_NAMES), _position(names, _LABEL_NAMES)
-        # A label may be called 药品名称, but it does not come first, and other rows have it too.
-        is_header = term is not None and (term == 0 or label is not None or not _is_repeated(rows, index, term))
-        if term is not None and is_header and (index == 0 or sum(map(bool, names)) > 1):
+        # A label may itself be called 药品名称, so a later column needs a second known name beside it.
+        is_sure = term == 0 or label is not None or bool(_KEY_NAME.fullmatch(names[0]))
+        if term is not None and is_sure and (index == 0 or sum(map(bool, names)) > 1):
             if index:
                 tally.add("lines above the header, skipped", f"{name}:1", index)
             labels = "no column" if label is None else header[label]
@@ -86,11 +87,6 @@ def _find_columns(rows: list[TextRow], name: str, tally: Tally) -> tuple[tuple[i
         if number == 0:  # the keys of JSON, or the columns of Parquet
             raise CnerError(f"{name}: no column is called `term`")
     return None, rows
-
-
-def _is_repeated(rows: list[TextRow], index: int, position: int) -> bool:
-    value = rows[index][1][position]
-    return len(rows) == 1 or sum(cells[position : position + 1] == [value] for _, cells in rows) > 1
 
 
 def _entry(cells: list[str], term_position: int, label_position: int | None, source: str) -> Entry:

@@ -84,7 +84,8 @@ class TableNotes:
         head = list(islice(rows, _SAMPLE_ROWS))
         at = self.columns.locate(names, [row[1] for row in head if not isinstance(row, BadRow)], source)
         ids = "the rows' places" if at.id is None else names[at.id].strip()
-        self.tally.tell(f"the text is read from {', '.join(at.texts)}, and the id from {ids}", self.path)
+        if list(at.texts) != ["text"] or ids != "id":
+            self.tally.tell(f"the text is read from {', '.join(at.texts)}, and the id from {ids}", self.path)
         return at, chain(head, rows)
 
     def _without_headers(self, rows: CellRows, header_rows: list[Any], name: str) -> CellRows:

@@ -42,7 +42,7 @@ def looks_like_table(head: str, text_names: Sequence[str], *, headless: bool) ->
         for index, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
             if _is_header(row, text_names):
                 return True
-            if headless and index == 0 and separator != "，" and _are_records(rows):
+            if headless and index == 0 and _are_records(rows, separator):
                 return True
             if "。" in "".join(row):  # a sentence, and no title
                 break
@@ -58,8 +58,11 @@ def _is_header(row: list[str], text_names: Sequence[str]) -> bool:
     return has_text or (has_id and any(map(may_hold_text, names)))
 
 
-def _are_records(rows: list[list[str]]) -> bool:
+def _are_records(rows: list[list[str]], separator: str) -> bool:
     """The first row may be a header, and the last may be cut short."""
+    is_numbered_list = separator == "," and len(rows[0]) == 2 and rows[0][0] == "1"
+    if separator == "，" or is_numbered_list:
+        return False
     body = rows[1:-1] if len(rows) > 10 else rows[1:]
     if not body or len(rows[0]) != len(body[0]):
         return False

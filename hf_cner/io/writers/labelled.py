@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
-from hf_cner.data.flattening import flat_entities
+from hf_cner.data.layering import outermost
 from hf_cner.data.notes import Entity, Note
 from hf_cner.io.labelled.conll import escape
 from hf_cner.io.labelled.offsets import ASTRAL
@@ -116,7 +116,10 @@ def _write_conll(notes: Iterable[Note], stream: TextIO, tally: Tally) -> None:
         if note.id != str(written) or note.group is not None or note.columns:
             tally.add("notes whose id or other columns CoNLL cannot hold", note.place())
         tags = ["O"] * len(note.text)
-        for entity in flat_entities(note, tally):
+        flat = outermost(note.entities)
+        if lost := len(note.entities) - len(flat):
+            tally.add("overlapping spans left out in favour of a longer or earlier one", note.place(), lost)
+        for entity in flat:
             if not entity.label.isprintable():
                 raise CnerError(f"{note.place()}: a label holds a tab or another character that CoNLL cannot")
             inside = [f"I-{entity.label}"] * (entity.end - entity.start - 1)
