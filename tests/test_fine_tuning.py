@@ -1,11 +1,14 @@
 import logging
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import pytest
 import torch
 from tiny import LABELS, make_notes, random_model, triples
 
 import hf_cner
+from hf_cner.data.notes import Entity, Note
 from hf_cner.model.pipeline import CnerEnsemblePipeline
 from hf_cner.model.variants import VARIANTS
 from hf_cner.training.adaptation import grow
@@ -59,3 +62,51 @@ def test_coinciding_types_are_renamed_and_options_win(model_dir, tiny_recipe, tm
 def test_an_unknown_old_type_is_refused(model_dir, sample_notes, tmp_path):
     with pytest.raises(hf_cner.CnerError, match="no type 检验"):
         hf_cner.train(sample_notes, tmp_path / "model", from_model=model_dir, drop_labels=["检验"])
+
+
+def test_short_sentences_with_new_types_leave_the_kept_types_alone(tmp_path):
+    patterns = product(
+        ["晨起已查", "门诊完善"], ["血常规", "心电图", "脑电图"], ["。予呼吸机辅助。", "正常。予监护仪监测。"]
+    )
+    notes = []
+    for before, test, after in patterns:
+        text = before + test + after
+        notes.append(Note(text, text, [Entity(4, 7, "检查"), Entity(len(text) - 6, len(text) - 3, "器械")]))
+    (tmp_path / "brief.toml").write_text("[fine_tuning]\nmin_steps = 120\n")
+    result = hf_cner.train(notes, tmp_path / "model", from_model="starter", recipe=tmp_path / "brief.toml", refit=False)
+    examples = Path(__file__).parents[1] / "examples" / "notes.jsonl"
+    before, after = (
+        hf_cner.evaluate(examples, model=model)["strict"]["f1"] for model in ("starter", tmp_path / "model")
+    )
+    assert after > before - 2 and result["development"]["strict"]["f1"] > 70
+
+
+def test_a_kept_type_lives_inside_the_users_spans(model_dir, tiny_recipe, tmp_path):
+    notes = make_notes(30, seed=5, labels=["解剖部位", "症状描述"])
+    for note in notes:  # the part, its symptom and what follows, so that no old type coincides
+        note.entities = [Entity(e.start - 2, note.text.index("。", e.end), "主诉") for e in note.entities[::2]]
+    for name, own_labels_only in (("both", False), ("own", True)):
+        options = {"from_model": model_dir, "refit": False, "own_labels_only": own_labels_only}
+        hf_cner.train(notes, tmp_path / name, recipe=tiny_recipe, **options)
+    found = hf_cner.pipeline(tmp_path / "both")("患者左下肢麻木，伴恶心。")
+    assert [each["word"] for each in found] == ["患者左下肢麻木，伴恶心", "左下肢", "麻木", "恶心"]
+    assert hf_cner.pipeline(tmp_path / "own").labels == ["主诉"]
+
+
+def test_a_model_grows_when_a_fresh_member_does_better(model_dir, tiny_recipe, tmp_path):
+    recipe = tiny_recipe.read_text().replace("bilstm", "cnn").replace("learning_rate = 0.02", "learning_rate = 0")
+    (tmp_path / "recipe.toml").write_text("growth_entities = 10\nrefit = false\n" + recipe)
+    notes = make_notes(30, seed=5, labels=["检查"])
+    result = hf_cner.train(notes, tmp_path / "model", recipe=tmp_path / "recipe.toml", from_model=model_dir)
+    assert len(result["members"]) == 2 and result["development"]["strict"]["f1"] > 90
+    assert all(result["voters"][label] == [0] for label in LABELS)
+    before, after = (hf_cner.evaluate(make_notes(30, seed=9), model=model) for model in (model_dir, tmp_path / "model"))
+    assert after["strict"]["f1"] > before["strict"]["f1"] - 2
+
+
+def test_a_model_of_the_first_format_fine_tunes(tiny_recipe, tmp_path):
+    source = Path(__file__).parent / "fixtures" / "format-1"
+    notes = make_notes(30, seed=5, labels=["检查"])
+    result = hf_cner.train(notes, tmp_path / "model", recipe=tiny_recipe, from_model=source, refit=False)
+    assert result["development"]["strict"]["f1"] > 90 and result["earlier_exposure"] == "possible"
+    assert hf_cner.pipeline(tmp_path / "model").labels == ["检查", *hf_cner.pipeline(source).labels]

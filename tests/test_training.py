@@ -2,6 +2,7 @@ import json
 import logging
 import os
 import random
+import resource
 import socket
 import subprocess
 import sys
@@ -18,13 +19,16 @@ from tiny import MENTIONS, TINY_BERT, TINY_RECIPE, make_notes
 import hf_cner
 from hf_cner import CnerError
 from hf_cner.data.notes import Entity, Note
+from hf_cner.data.splitting import split_development
+from hf_cner.evaluation.provenance import describe_sets, earlier_exposure, has_learnt
 from hf_cner.io.writers.labelled import write_notes
 from hf_cner.starter.term_lists import built_in_strokes
 from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.cw2vec import stroke_grams, train_vectors
+from hf_cner.training.hardware import for_cuda, make_accelerator
 from hf_cner.training.material import Material
 from hf_cner.training.pretraining import SyntheticNotes
-from hf_cner.training.recipe import RECIPES, load_recipe
+from hf_cner.training.recipe import RECIPES, Schedule, load_recipe
 
 UNSEEN = make_notes(30, seed=9)
 
@@ -112,6 +116,82 @@ def test_nothing_is_overwritten_unasked(sample_notes, tiny_recipe, tmp_path):
     assert f1(output) > 90
 
 
+def test_a_second_run_is_kept_out_and_the_state_is_private(sample_notes, tiny_recipe, tmp_path):
+    def intrude(*_):
+        assert (tmp_path / "model.partial").stat().st_mode & 0o777 == 0o700
+        for options in ({}, {"resume": True}, {"overwrite": True}):
+            with pytest.raises(CnerError, match="another run is writing"):
+                hf_cner.train(sample_notes, tmp_path / "model", recipe=tiny_recipe, **options)
+        assert (tmp_path / "model.partial" / "fingerprint.txt").exists()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        hf_cner.train(sample_notes, tmp_path / "model", recipe=tiny_recipe, progress=intrude)
+
+
+def test_a_full_disk_at_a_checkpoint_is_explained(sample_notes, tiny_recipe, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill_the_disk(task, *_):
+        if task == "bilstm":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+
+    with pytest.raises(CnerError, match=r"cannot write .*fitted\.state.*--resume"):
+        try:
+            hf_cner.train(sample_notes, tmp_path / "model", recipe=tiny_recipe, progress=fill_the_disk)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.name for path in (tmp_path / "model.partial" / "member-0").iterdir()] == ["initial"]
+
+
+def test_scores_on_training_notes_never_pass_for_a_test(model_dir, sample_notes, run, tmp_path):
+    with (tmp_path / "all.jsonl").open("w", encoding="utf-8") as stream:
+        write_notes(sample_notes[::-1], stream, "jsonl")
+    _, out, err = run("evaluate", "--data", "all.jsonl", "--model", model_dir, "--report", "report.html")
+    assert "No test" in out and "held-out" in err and "No test" in (tmp_path / "report.html").read_text("utf-8")
+    for notes in split_development(sample_notes):  # the refit learnt the development notes too
+        assert hf_cner.evaluate(notes, model=model_dir)["training_notes"]
+    for notes in (UNSEEN, sample_notes[:1]):
+        assert "training_notes" not in hf_cner.evaluate(notes, model=model_dir)
+
+
+def test_a_teachers_exposure_to_the_development_notes(sample_notes):
+    notes, development = split_development(sample_notes)
+    refitted, unrefitted = (describe_sets(notes, development, refit, {}, "none") for refit in (True, False))
+    assert earlier_exposure(refitted, notes, development) == "certain"
+    assert earlier_exposure(unrefitted, notes, development) == "none"
+    assert earlier_exposure(unrefitted, sample_notes[5:], sample_notes[:5]) == "certain"
+    assert earlier_exposure(refitted, notes, UNSEEN) == earlier_exposure({}, notes, development) == "possible"
+    assert has_learnt(describe_sets(UNSEEN, [], False, refitted, "possible"), sample_notes)
+
+
+def test_train_says_where_its_scores_come_from_and_what_it_cannot_learn(run, tiny_recipe, tmp_path):
+    row = '{"text": "第%d天行切除術。", "entities": [{"start": 4, "end": 7, "label": "surgery"}]}\n'
+    (tmp_path / "notes.jsonl").write_text("".join(row % day for day in range(10)) + "{broken\n", "big5")
+    options = ["--recipe", tiny_recipe, "--no-refit", "--encoding", "big5", "--skip-bad-rows"]
+    status, out, err = run("train", "--data", "notes.jsonl", "--output", "model", *options)
+    assert status == 0 and "On 2 development notes, held out" in out
+    assert "too few examples to learn surgery" in err and "`site` applies to no label" in err and "jsonl:11" in err
+
+
+@pytest.mark.parametrize(
+    ("cuda", "native", "expected"), [(0, 0, (True, None)), (1, 0, (False, None)), (1, 1, (False, "bf16"))]
+)
+def test_only_cuda_and_native_bfloat16_are_picked_unasked(cuda, native, expected, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation or native)
+    monkeypatch.setattr(
+        "hf_cner.training.hardware.Accelerator", lambda cpu, mixed_precision, **_: (cpu, mixed_precision)
+    )
+    assert make_accelerator() == expected
+
+
+def test_a_gpu_gets_larger_batches_while_enough_steps_remain():
+    schedule = Schedule(batch_size=1024, min_steps=400, learning_rate=0.004)
+    assert [for_cuda(schedule, steps).batch_size for steps in (400, 800, 9000)] == [1024, 2048, 4096]
+    assert for_cuda(schedule, 9000).learning_rate == 0.008
+
+
 def test_a_checkpoint_spells_out_nothing_from_the_notes(sample_notes, tiny_recipe, tmp_path, capfd, caplog):
     secrets = ["欧阳锦澜", "990102196507083317"]
     planted = [replace(note, text=f"{note.text}患者{secrets[0]}，证件号{secrets[1]}。") for note in sample_notes[:20]]
@@ -193,7 +273,7 @@ def test_spans_that_cannot_be_learnt_whole_are_named(caplog):
         Entity(0, 2, "a"),
         Entity(3, 6, "a"),
     ]
-    for what in ("blank spans, not learnt", "learnt without it", "learnt in parts"):
+    for what in ("not learnt", "trimmed for training", "learnt in parts"):
         assert f"{what}: 1 (notes.jsonl:4)" in caplog.text
 
 

@@ -12,15 +12,18 @@ from hf_cner.cli import console
 from hf_cner.cli.console import results, say
 from hf_cner.cli.options import (
     Data,
+    Encoding,
     ModelOutput,
     Models,
     Overwrite,
     Recipe,
     Resume,
     Seed,
+    SkipBadRows,
     Terms,
     Unlabelled,
     counted,
+    mapping,
     repeated,
 )
 from hf_cner.cli.views import scores_table
@@ -55,6 +58,8 @@ def train(
     own_labels_only: Annotated[
         bool, Option("--own-labels-only", help="Forget every type of --from that your notes do not label.")
     ] = False,
+    encoding: Encoding = None,
+    skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Train a model on labelled notes, or fine-tune one.
 
@@ -67,9 +72,7 @@ def train(
     """
     if (drop_labels or rename_labels or own_labels_only) and from_model is None:
         raise BadParameter("--drop-label, --rename-label and --own-labels-only need --from")
-    renames = {old: new for old, _, new in (pair.partition("=") for pair in rename_labels or ())}
-    if not all(old and new for old, new in renames.items()) or len(renames) < len(rename_labels or ()):
-        raise BadParameter("write OLD=NEW, once for each old label", param_hint="--rename-label")
+    renames = mapping(rename_labels, "--rename-label", "OLD=NEW")
     _run_training(
         hf_cner.train,
         data=data,
@@ -81,6 +84,8 @@ def train(
         seed=seed,
         resume=resume,
         overwrite=overwrite,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
         refit=refit,
         group_column=group_column,
         drop_labels=drop_labels or (),
@@ -99,6 +104,8 @@ def distill(
     seed: Seed = 0,
     resume: Resume = False,
     overwrite: Overwrite = False,
+    encoding: Encoding = None,
+    skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Teach a small, fast model what a larger one knows.
 
@@ -119,6 +126,8 @@ def distill(
         seed=seed,
         resume=resume,
         overwrite=overwrite,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
     )
 
 
@@ -132,6 +141,8 @@ def evaluate(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page with intervals, and the errors in their notes.")
     ] = None,
+    encoding: Encoding = None,
+    skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Score a model, or a file of predictions, on labelled notes.
 
@@ -144,7 +155,14 @@ def evaluate(
     """
     if bool(model) == (predictions is not None):
         raise BadParameter("give either --model or --predictions")
-    scores = hf_cner.evaluate(data, model=model or None, predictions=predictions, report=report)
+    scores = hf_cner.evaluate(
+        data,
+        model=model or None,
+        predictions=predictions,
+        report=report,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+    )
     if as_json:
         print(json.dumps(scores, ensure_ascii=False))
     else:

@@ -20,7 +20,13 @@ logger = logging.getLogger(__name__)
 
 
 def evaluate(
-    data: Any, *, model: Any = None, predictions: str | Path | None = None, report: str | Path | None = None
+    data: Any,
+    *,
+    model: Any = None,
+    predictions: str | Path | None = None,
+    report: str | Path | None = None,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
 ) -> dict[str, Any]:
     """Score `model` or `predictions` on the test split of `data`, else its validation split, else all of it.
 
@@ -32,22 +38,28 @@ def evaluate(
         raise CnerError("give either a model or predictions")
     if report is not None:
         check_output(Path(report), data, predictions)
-    notes = read_evaluation_notes(data)
+    notes = read_evaluation_notes(data, encoding=encoding, skip_bad_rows=skip_bad_rows)
     if not any(note.entities for note in notes):
         raise CnerError("the notes to score hold no labelled entity")
-    predicted = _predict(model, notes) if predictions is None else read_predictions(predictions, notes)
+    predicted = (
+        _predict(model, notes) if predictions is None else read_predictions(predictions, notes, encoding=encoding)
+    )
     gold = [note.entities for note in notes]
     scored = comparable(gold, predicted)
     scores = score(gold, scored)
     if inner := sum(len(set(found)) - len(set(kept)) for found, kept in zip(predicted, scored, strict=True)):
         logger.warning("the gold is flat, so only the outermost predictions are scored; left out: %s", f"{inner:,}")
-    if model is not None and _has_learnt(model, notes):
+    names = [model] if isinstance(model, str | os.PathLike) else model or []
+    records = [read_record(model_folder(name)) for name in names]
+    if any(has_learnt(record, notes) for record in records):
         scores["training_notes"] = True
-        logger.warning("the model learnt from these notes, so this is no test: expect less on new ones")
+        logger.warning("the model learnt from these notes, so this is no test; %s", _what_to_expect(records))
     if ignored := scores["ignored_labels"]:
         logger.warning("left out of the scores, because the gold never uses them: %s", ", ".join(ignored))
     if report is not None:
-        write_report(report, notes, scored, _seen_terms(data, notes), learnt="training_notes" in scores)
+        training = read_splits(data, ("train",), encoding=encoding, skip_bad_rows=skip_bad_rows).get("train")
+        seen_terms = mentions(training) if training and training != notes else None  # without splits, all is "train"
+        write_report(report, notes, scored, seen_terms, learnt="training_notes" in scores)
     return scores
 
 
@@ -56,11 +68,8 @@ def _predict(model: Any, notes: list[Note]) -> list[list[Entity]]:
     return [[Entity(each["start"], each["end"], each["entity_group"]) for each in findings] for findings in tagged]
 
 
-def _has_learnt(model: Any, notes: list[Note]) -> bool:
-    names = [model] if isinstance(model, str | os.PathLike) else model
-    return any(has_learnt(read_record(model_folder(name)), notes) for name in names)
-
-
-def _seen_terms(data: Any, scored: list[Note]) -> set[str] | None:
-    training = read_splits(data, ("train",)).get("train")
-    return mentions(training) if training and training != scored else None  # data without splits is all "train"
+def _what_to_expect(records: list[dict[str, Any]]) -> str:
+    record, *others = records
+    if others or not record["development"] or record["earlier_exposure"] != "none":
+        return "expect less on new notes"
+    return f"on held-out notes, its strict F was {record['development']['strict']['f1']:.2f}"

@@ -81,6 +81,11 @@ def relabel(predicted: EntityLists, fates: Mapping[str, str]) -> list[list[Entit
     ]
 
 
+def relabel_notes(notes: Sequence[Note], fates: Mapping[str, str]) -> list[Note]:
+    relabelled = relabel([note.entities for note in notes], fates)
+    return [replace(note, entities=entities) for note, entities in zip(notes, relabelled, strict=True)]
+
+
 @torch.no_grad()
 def grow(
     model: CnerTagger, tokenizer: CnerTokenizer, labels: Sequence[str], layers: Layers, origins: Mapping[str, str]

@@ -16,7 +16,7 @@ from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.batching import layers_of
-from hf_cner.training.hardware import explaining_lack_of_memory, make_accelerator
+from hf_cner.training.hardware import make_accelerator
 from hf_cner.training.material import Material, PathName
 from hf_cner.training.members import Progress
 from hf_cner.training.predicting import predict
@@ -39,6 +39,8 @@ def distill(
     seed: int = 0,
     resume: bool = False,
     overwrite: bool = False,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any] | None:
     """Train a student on `data`, and on the teacher's labels for `unlabelled` and for altered copies of `data`.
@@ -47,9 +49,17 @@ def distill(
     """
     settings = load_recipe(recipe)
     workspace = Workspace(output, resume, overwrite)
-    with workspace.claimed(), explaining_lack_of_memory():
+    with workspace.claimed():
         model, tokenizer = load_model(teacher)
-        material = Material.read(data, settings, unlabelled, dictionary, known_layers=layers_of(model))
+        material = Material.read(
+            data,
+            settings,
+            unlabelled,
+            dictionary,
+            encoding=encoding,
+            skip_bad_rows=skip_bad_rows,
+            known_layers=layers_of(model),
+        )
         if unknown := sorted(set(material.labels) - set(model.config.entity_types)):
             raise CnerError(f"the teacher does not tag {', '.join(unknown)}: fine-tune it on the notes first")
         # The teacher's own dictionary is part of what it knows.

@@ -2,14 +2,11 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
-from hf_cner.model.errors import CnerError
 from hf_cner.training.recipe import Schedule
 
 
@@ -34,14 +31,3 @@ def for_cuda(schedule: Schedule, steps: int) -> Schedule:
         learning_rate=schedule.learning_rate * math.sqrt(factor),
         encoder_learning_rate=schedule.encoder_learning_rate * math.sqrt(factor),
     )
-
-
-@contextmanager
-def explaining_lack_of_memory() -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        # On a CPU, torch raises a plain RuntimeError.
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
-            raise CnerError("training ran out of memory: lower the recipe's batch or model sizes") from None
-        raise

@@ -5,6 +5,7 @@ Beside them the model rehearses the others, on synthetic notes and the user's te
 """
 
 import logging
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
@@ -18,7 +19,7 @@ from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
 from hf_cner.starter.generator import generate_notes
-from hf_cner.training.adaptation import choose_fates, find_twins, grow, relabel
+from hf_cner.training.adaptation import choose_fates, find_twins, grow, relabel, relabel_notes
 from hf_cner.training.batching import layers_of
 from hf_cner.training.loop import REHEARSAL_SHARE, step_count
 from hf_cner.training.material import Material
@@ -27,7 +28,7 @@ from hf_cner.training.recipe import Schedule
 
 logger = logging.getLogger(__name__)
 
-_MAX_SYNTHETIC_CHARACTERS = 400_000
+_MAX_SYNTHETIC_CHARACTERS = 200_000
 _NOTES_PER_DRAW = 10
 
 
@@ -71,11 +72,10 @@ def inherit(
     rehearsal = []
     if kept:
         logger.info("kept beside your types (--own-labels-only drops them): %s", ", ".join(kept))
-        characters = step_count(material.notes, schedule) * schedule.batch_size * REHEARSAL_SHARE
-        synthetic = _synthetic_notes(min(characters, _MAX_SYNTHETIC_CHARACTERS), seed)
-        labelled = relabel(predicted[: len(material.notes)] + predict(source, tokenizer, synthetic), fates)
-        rehearsal = [replace(n, entities=e) for n, e in zip(material.notes + synthetic, labelled, strict=True)]
-        rehearsal = fit_to_layers(rehearsal, kept_layers)
+        texts = [replace(note, entities=found) for note, found in zip(material.notes, predicted, strict=False)]
+        steps = step_count(material.notes, schedule)
+        notes = _rehearsal(source, tokenizer, texts, steps * schedule.batch_size * REHEARSAL_SHARE, seed)
+        rehearsal = fit_to_layers(relabel_notes(notes, fates), kept_layers)
 
     # The user's types come first, so that they win where a flat reading must choose between equal spans.
     labels = [*dict.fromkeys([*(fate for fate in fates.values() if fate not in kept), *material.labels]), *kept]
@@ -105,11 +105,13 @@ def _score(notes: list[Note], predicted: list[list[Any]]) -> dict[str, Any]:
     return score(gold, comparable(gold, predicted))
 
 
-def _synthetic_notes(characters: float, seed: int) -> list[Note]:
-    notes: list[Note] = []
-    draws = count(1_000_000 * (seed + 1))  # seeds that neither the starter nor the examples were drawn with
-    while characters > 0:
-        drawn = generate_notes(_NOTES_PER_DRAW, next(draws))
-        characters -= sum(len(note.text) for note in drawn)
-        notes += drawn
-    return notes
+def _rehearsal(source: CnerModel, tokenizer: CnerTokenizer, own: list[Note], size: float, seed: int) -> list[Note]:
+    """About `size` characters as the source labels them. The user's texts, repeated if need be, are half or more."""
+    wanted = min(size / 2, _MAX_SYNTHETIC_CHARACTERS)
+    synthetic: list[Note] = []
+    seeds = count(1_000_000 * (seed + 1))  # none that the starter or the examples were drawn with
+    while sum(len(note.text) for note in synthetic) < wanted:
+        synthetic += generate_notes(_NOTES_PER_DRAW, next(seeds))
+    for note, found in zip(synthetic, predict(source, tokenizer, synthetic), strict=True):
+        note.entities = found
+    return synthetic + own * math.ceil(wanted / sum(len(note.text) for note in own))

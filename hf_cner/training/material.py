@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from hf_cner.data.corpus import read_splits
 from hf_cner.data.layering import Layers, count_overlaps, find_layers, fit_to_layers, only_types
 from hf_cner.data.notes import Note
 from hf_cner.data.splitting import split_development
+from hf_cner.data.trimming import trimmed
 from hf_cner.evaluation.scores import labels_of
 from hf_cner.io.plain.inputs import read_texts
 from hf_cner.io.tally import Tally
@@ -47,24 +48,29 @@ class Material:
         recipe: Recipe,
         unlabelled: PathName | None,
         dictionary: PathName | None,
+        *,
         group_column: str | None = None,
+        encoding: str | None = None,
+        skip_bad_rows: bool = False,
         known_layers: Sequence[list[str]] = (),
     ) -> "Material":
         """`known_layers` are those of a model that the run builds on."""
-        splits = read_splits(data, ("train", "validation"), group_column=group_column)
+        splits = read_splits(
+            data, ("train", "validation"), group_column=group_column, encoding=encoding, skip_bad_rows=skip_bad_rows
+        )
         notes, development = splits.get("train", []), splits.get("validation")
         if development is None:
             notes, development = split_development(notes, recipe.development_share)
         terms = defaultdict(list)
-        for term, label in read_dictionary(dictionary) if dictionary else []:
+        for term, label in read_dictionary(dictionary, encoding) if dictionary else []:
             terms[f"user:{label or ''}"].append(term)
-        texts = read_texts(unlabelled) if unlabelled else []
+        texts = read_texts(unlabelled, encoding) if unlabelled else []
+        both = trimmed([*notes, *development])
+        if not any(note.entities for note in both[: len(notes)]):
+            source = data if isinstance(data, str | os.PathLike) else "the data"
+            raise CnerError(f"{source}: the training notes hold no labelled entity")
+        layers = _choose_layers(both, recipe, known_layers)
         with Tally() as tally:
-            both = [_trimmed(note, tally) for note in (*notes, *development)]
-            if not any(note.entities for note in both[: len(notes)]):
-                source = data if isinstance(data, str | os.PathLike) else "the data"
-                raise CnerError(f"{source}: the training notes hold no labelled entity")
-            layers = _choose_layers(both, recipe, known_layers)
             both = fit_to_layers(both, layers, tally)
             for first in range(0, len(both), _NOTES_AT_ONCE):
                 _count_cut_spans(both[first : first + _NOTES_AT_ONCE], tally)
@@ -112,21 +118,6 @@ def _choose_layers(notes: list[Note], recipe: Recipe, known_layers: Sequence[lis
         if 10 * within < overlaps.total():
             return known
     return found
-
-
-def _trimmed(note: Note, tally: Tally) -> Note:
-    entities = []
-    for entity in note.entities:
-        mention = note.text[entity.start : entity.end]
-        if not mention.strip():
-            tally.add("blank spans, not learnt", note.place(entity))
-        elif mention.strip() == mention:
-            entities.append(entity)
-        else:
-            tally.add("spans with a blank at an edge, learnt without it", note.place(entity))
-            start, end = entity.end - len(mention.lstrip()), entity.start + len(mention.rstrip())
-            entities.append(replace(entity, start=start, end=end))
-    return replace(note, entities=entities)
 
 
 def _count_cut_spans(notes: list[Note], tally: Tally) -> None:

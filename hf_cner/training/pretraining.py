@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hf_cner.backends.loading import load_model
 from hf_cner.data.layering import Layers, fit_to_layers
 from hf_cner.data.notes import Note
 from hf_cner.starter.generator import generate_notes
-from hf_cner.training.adaptation import find_twins, relabel
+from hf_cner.training.adaptation import find_twins, relabel_notes
 from hf_cner.training.predicting import predict
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,4 @@ class SyntheticNotes:
 
     def draw(self, seed: int) -> list[Note]:
         """Where the generator nests two types that share one of the user's layers, the outer span stays."""
-        notes = generate_notes(self.count, seed)
-        relabelled = relabel([note.entities for note in notes], self.labels)
-        return fit_to_layers((replace(n, entities=e) for n, e in zip(notes, relabelled, strict=True)), self.layers)
+        return fit_to_layers(relabel_notes(generate_notes(self.count, seed), self.labels), self.layers)

@@ -2,12 +2,14 @@
 
 import json
 import logging
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from hf_cner.backends.loading import load_model
 from hf_cner.cards import write_card
+from hf_cner.data.advice import site_without_labels, too_few_examples
 from hf_cner.evaluation.provenance import RECORD, describe_sets, earlier_exposure, read_record
 from hf_cner.hub.locating import ModelName, model_folder
 from hf_cner.io.files import reporting
@@ -37,8 +39,8 @@ def run(
     """Fine-tune any inherited members, train the recipe's own beside them, and publish the result."""
     accelerator = make_accelerator()
     report = progress if progress and accelerator.is_main_process else lambda *_: None
-    if len(material.layers) > 1:
-        logger.info("overlapping types, learnt in layers: %s", " | ".join(map(", ".join, material.layers)))
+    if accelerator.is_main_process:
+        _advise(material, inheritance)
     jobs = _plan(workspace.folder, material, recipe, seed, inheritance)
     if accelerator.is_main_process and not all((job.folder / "initial").exists() for job in jobs):
         report("preparing", 0, 1)
@@ -83,6 +85,16 @@ def provenance(material: Material, recipe: Recipe, earlier_model: ModelName | No
     if earlier_model == "starter" and exposure == "possible":  # it learnt from no real note
         exposure = "none"
     return describe_sets(material.notes, material.development, recipe.refit, earlier, exposure)
+
+
+def _advise(material: Material, inheritance: Inheritance | None) -> None:
+    if len(material.layers) > 1:
+        logger.info("types that overlap, learnt in layers: %s", " | ".join(map(", ".join, material.layers)))
+    counts = Counter(entity.label for note in material.labelled + material.silver for entity in note.entities)
+    known = set(inheritance.record["old_types"].values()) if inheritance else set()
+    new_counts = {label: count for label, count in counts.items() if label not in known}
+    for warning in too_few_examples(new_counts) + site_without_labels({*counts, *known}):
+        logger.warning("%s", warning)
 
 
 def _plan(

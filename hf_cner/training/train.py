@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from hf_cner.backends.loading import load_model
 from hf_cner.hub.locating import ModelName
 from hf_cner.model.errors import CnerError
 from hf_cner.training.batching import layers_of
-from hf_cner.training.hardware import explaining_lack_of_memory
 from hf_cner.training.inheritance import Inheritance, inherit
 from hf_cner.training.material import Material, PathName
 from hf_cner.training.members import Progress
@@ -40,6 +40,8 @@ def train(
     drop_labels: Collection[str] = (),
     rename_labels: Mapping[str, str] | None = None,
     own_labels_only: bool = False,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any] | None:
     """Train on `data` (a path, a Hub id, a dataset or a list of notes) and save the model as the folder `output`.
@@ -59,16 +61,17 @@ def train(
     if refit is not None:
         settings = replace(settings, refit=refit)
     workspace = Workspace(output, resume, overwrite)
-    with workspace.claimed(), explaining_lack_of_memory():
+    read = partial(Material.read, group_column=group_column, encoding=encoding, skip_bad_rows=skip_bad_rows)
+    with workspace.claimed():
         if from_model is None:
-            material = Material.read(data, settings, unlabelled, dictionary, group_column)
+            material = read(data, settings, unlabelled, dictionary)
             workspace.open(material.fingerprint(settings, seed))
             record = {"before": None} | provenance(material, settings, None)
             return run(workspace, material, settings, seed, record, progress)
 
         torch.manual_seed(seed)
         source, tokenizer = load_model(from_model)
-        material = Material.read(data, settings, None, dictionary, group_column, layers_of(source))
+        material = read(data, settings, None, dictionary, known_layers=layers_of(source))
         choices = drop_labels, rename_labels or {}, own_labels_only
         inheritance = inherit(source, tokenizer, material, settings.fine_tuning, seed, *choices)
         averaging = getattr(source.config, "averaging", False)
