@@ -1,10 +1,11 @@
 """Clinical entities from Chinese medical notes. Importing this registers the models with transformers."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from hf_cner.backends.registering import register_with_transformers
 from hf_cner.model.errors import CnerError
+from hf_cner.model.import_hooks import after_import
 
 if TYPE_CHECKING:
     from hf_cner.coding.coder import coder
@@ -33,4 +34,9 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-register_with_transformers()
+def _register_with_transformers() -> None:
+    if find_spec("torch"):  # transformers itself can do without
+        import_module(f"{__name__}.backends.loading")
+
+
+after_import("transformers", _register_with_transformers, waiting_for=(f"{__name__}.model.",))

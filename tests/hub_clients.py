@@ -76,6 +76,12 @@ def run_block(code):
     return tag(scope["ner"])
 
 
+def push_by_trainer(model, repo_id, **settings):
+    from transformers import Trainer, TrainingArguments
+
+    Trainer(model, TrainingArguments("trainer", push_to_hub=True, hub_model_id=repo_id, **settings)).push_to_hub()
+
+
 def publisher():
     import ccks2018
     from transformers import AutoModelForTokenClassification, AutoTokenizer, BertConfig, BertForTokenClassification
@@ -96,12 +102,18 @@ def publisher():
         AutoModelForTokenClassification.from_pretrained("single"),
         AutoTokenizer.from_pretrained("single"),
     )
-    owners = {"model": model, "tokenizer": tokenizer, "ours": hf_cner.pipeline("single"), "stock": stock("single")}
+    owners = {
+        "model": model,
+        "config": model.config,
+        "tokenizer": tokenizer,
+        "ours": hf_cner.pipeline("single"),
+        "stock": stock("single"),
+    }
     for name, owner in owners.items():
         attempt(f"by {name}", owner.push_to_hub, f"clinic/by-{name}")
         attempt(f"open by {name}", owner.push_to_hub, "clinic/open")
         attempt(f"allowed by {name}", owner.push_to_hub, f"clinic/public-by-{name}", private=False)
-    for name in ("model", "tokenizer", "stock"):
+    for name in ("model", "config", "tokenizer", "stock"):
         attempt(f"save by {name}", owners[name].save_pretrained, "unsaved", push_to_hub=True)
     attempt("open by command", command, "push", "--model", "single", "clinic/open")
     attempt("open by folder", hub.upload_folder, "single", "clinic/open", files=["config.json"])
@@ -118,6 +130,16 @@ def publisher():
     attempt("wrong tokenizer", fresh.push_to_hub, "clinic/unsent", tokenizer=tokenizer.extended("龘", {}))
     model.head.bias.data += 1
     attempt("changed", model.push_to_hub, "clinic/by-model")
+
+    attempt("trainer", push_by_trainer, model, "clinic/by-trainer")
+    attempt("open by trainer", push_by_trainer, model, "clinic/open")
+    attempt("allowed by trainer", push_by_trainer, model, "clinic/public-by-trainer", hub_private_repo=False)
+    attempt("licensed", hub.push, "ensemble", "clinic/licensed")
+    attempt("edited", hub.push, "ensemble", "clinic/edited")
+    attempt("first", hub.push, "single", "clinic/versions")
+    ours = hf_cner.pipeline("starter")
+    attempt("branch", ours.push_to_hub, "clinic/versions", revision="next", token=os.environ["HF_TOKEN"])
+    attempt("pull request", ours.push_to_hub, "clinic/versions", create_pr=True)
 
     other = BertForTokenClassification(BertConfig(vocab_size=8, hidden_size=12, num_hidden_layers=0))
     attempt("other model", lambda: str(stock(other, tokenizer=tokenizer).push_to_hub("clinic/open-bert")))
@@ -143,6 +165,12 @@ def reader():
         attempt(f"{kind} card command", command, *shlex.split(card_blocks(repo_id, "bash")[0])[1:])
         hf_cner.pipeline(repo_id).save_pretrained(f"{kind}-saved")
         attempt(f"{kind} saved", lambda name: tag(stock(name)), f"{kind}-saved")
+    stock("clinic/versions")
+    attempt("revision", stock("clinic/versions", revision="next").model.push_to_hub, "clinic/next-copy")
+    attempt("revision ours", lambda: tag(hf_cner.pipeline("clinic/versions", revision="next")))
+    attempt("no revision", hf_cner.pipeline, "clinic/versions", revision="absent")
+    attempt("gated", hf_cner.pipeline, "clinic/gated")
+    hf_cner.pipeline("clinic/by-ours")  # and by nothing else
     stock("clinic/bare")  # caches no more than transformers needs
     attempt("missing", hf_cner.pipeline, "clinic/absent")
     attempt("dropped", hf_cner.pipeline, "clinic/flaky")
@@ -158,6 +186,7 @@ def offline_reader():
         attempt(f"{kind} ours", lambda name: tag(hf_cner.pipeline(name)), f"clinic/{kind}")
     for kind in KINDS:
         attempt(f"{kind} saved by a stranger", lambda name: tag(hf_cner.pipeline(name)), f"{kind}-stranger")
+    attempt("remote after ours", lambda: tag(remote("clinic/by-ours")))
     attempt("missing", hf_cner.pipeline, "clinic/member")
     attempt("push", hub.push, "single", "clinic/unsent")
 

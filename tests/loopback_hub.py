@@ -20,10 +20,11 @@ _ROUTES = {
     r"/api/validate-yaml": "validate",
     r"/lfs/(?P<oid>\w+)": "store",
     _API: "describe",
-    _API + r"/revision/[^/]+": "describe_revision",
+    _API + r"/revision/(?P<revision>[^/]+)": "describe_revision",
     _API + r"/tree/(?P<revision>[^/]+)(?:/(?P<path>.*))?": "tree",
-    _API + r"/preupload/main": "preupload",
-    _API + r"/commit/main": "commit",
+    _API + r"/preupload/(?P<revision>[^/]+)": "preupload",
+    _API + r"/branch/(?P<branch>[^/]+)": "branch",
+    _API + r"/commit/(?P<revision>[^/]+)": "commit",
     _WEB + r"\.git/info/lfs/objects/batch": "batch",
     _WEB + r"/resolve/(?P<revision>[^/]+)/(?P<path>.+)": "resolve",
 }
@@ -34,6 +35,8 @@ class Repo:
     name: str
     private: bool
     commits: list[dict[str, bytes]] = field(default_factory=list)  # all the files, after each
+    gated: bool = False
+    branches: dict[str, "Repo"] = field(default_factory=dict)  # pull requests too
 
     @property
     def files(self):
@@ -41,7 +44,17 @@ class Repo:
 
     @property
     def sha(self):
-        return _digest(f"{self.name} {len(self.commits)}".encode())
+        return _digest(f"{self.name} {[id(files) for files in self.commits]}".encode())
+
+    def fork(self, branch):
+        return self.branches.setdefault(branch, Repo(self.name, self.private, list(self.commits)))
+
+    def at(self, revision):
+        if revision == "main":
+            return self
+        earlier = (Repo(self.name, self.private, self.commits[:count]) for count in range(len(self.commits) + 1))
+        pinned = (repo for repo in (*earlier, *self.branches.values()) if repo.sha == revision)
+        return self.branches.get(revision) or next(pinned, None)
 
 
 class LoopbackHub(ThreadingHTTPServer):
@@ -91,6 +104,11 @@ class _Handler(BaseHTTPRequestHandler):
                         return self.reply({}, 404, {"X-Error-Code": "RepoNotFound"})
                     if repo.name == FLAKY and action in ("commit", "describe_revision"):
                         return None
+                    if repo.gated and action == "resolve":
+                        return self.reply({}, 403, {"X-Error-Code": "GatedRepo"})
+                    parts["repo"] = repo.at(parts.pop("revision", "main"))
+                    if parts["repo"] is None:
+                        return self.reply({}, 404, {"X-Error-Code": "RevisionNotFound"})
                 return getattr(self, action)(**parts)
         return self.reply({}, 404)
 
@@ -124,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     describe_revision = describe
 
-    def tree(self, repo, revision, path):
+    def tree(self, repo, path):
         entries = [
             {"type": "file", "path": name, "size": len(data), "oid": _digest(data)}
             for name, data in repo.files.items()
@@ -134,7 +152,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self.reply({}, 404, {"X-Error-Code": "EntryNotFound"})
         return self.reply(entries)
 
-    def resolve(self, repo, revision, path):
+    def resolve(self, repo, path):
         if path not in repo.files:
             return self.reply({}, 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": repo.sha})
         return self.reply(repo.files[path], 200, {"ETag": f'"{_digest(repo.files[path])}"', "X-Repo-Commit": repo.sha})
@@ -154,7 +172,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.large_files[oid] = self.body
         self.reply({})
 
+    def branch(self, repo, branch):
+        repo.fork(branch)
+        self.reply({})
+
     def commit(self, repo):
+        answer = {}
+        if "create_pr=1" in self.path:
+            repo = repo.fork("refs/pr/1")
+            answer["pullRequestUrl"] = f"{self.server.url}/{repo.name}/discussions/1"
         files = dict(repo.files)
         for line in map(json.loads, self.body.splitlines()):
             if line["key"] == "file":
@@ -162,7 +188,7 @@ class _Handler(BaseHTTPRequestHandler):
             elif line["key"] == "lfsFile":
                 files[line["value"]["path"]] = self.server.large_files[line["value"]["oid"]]
         repo.commits.append(files)
-        self.reply({"commitOid": repo.sha, "commitUrl": f"{self.server.url}/{repo.name}/commit/{repo.sha}"})
+        self.reply(answer | {"commitOid": repo.sha, "commitUrl": f"{self.server.url}/{repo.name}/commit/{repo.sha}"})
 
 
 def _digest(data):

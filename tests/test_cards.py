@@ -129,7 +129,14 @@ def test_new_usage_leaves_the_rest_of_a_card(model_dir):
 
 def test_the_card_lists_what_the_checkpoints_code_imports():
     imported = {name for file in (ROOT / "hf_cner" / "model").glob("*.py") for name in get_imports(file)}
-    brought_along = {"huggingface_hub", "jinja2", "numpy", "safetensors", "tokenizers"}  # by transformers and torch
+    brought_along = {
+        "yaml",
+        "huggingface_hub",
+        "jinja2",
+        "numpy",
+        "safetensors",
+        "tokenizers",
+    }  # by transformers and torch
     listed = {re.split("[<>=]", package)[0].replace("pytorch-crf", "torchcrf") for package in PACKAGES}
     assert imported - sys.stdlib_module_names - brought_along == listed
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]

@@ -1,6 +1,7 @@
 """The real Hub clients, in fresh processes (see hub_clients.py), against a Hub on the loopback interface."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -27,10 +28,14 @@ each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 @pytest.fixture(scope="module")
-def hub():
+def hub(ensemble_dir):
     with LoopbackHub() as server:
         for name, private in [("clinic/open", False), ("clinic/closed", True)]:
             server.repos["model"][name] = Repo(name, private)
+        card = {"README.md": f"---\nlicense: mit\nmodel-index: []\n---\n{OWN_WORDS}".encode()}
+        record = {"training.json": (ensemble_dir / "training.json").read_bytes()}
+        for name, files in [("clinic/licensed", card), ("clinic/edited", card | record), ("clinic/gated", card)]:
+            server.repos["model"][name] = Repo(name, True, [files], gated=name == "clinic/gated")
         yield server
 
 
@@ -60,7 +65,7 @@ def folder(tmp_path_factory, model_dir, ensemble_dir, sample_notes):
 @pytest.fixture(scope="module")
 def play(hub, folder):
     def play(role, home, **settings):
-        settings |= {"PYTHONPATH": str(ROOT / "dataset_scripts"), "OMP_NUM_THREADS": "1"}
+        settings |= {"PYTHONPATH": os.pathsep.join([str(ROOT / "dataset_scripts"), str(ROOT)]), "OMP_NUM_THREADS": "1"}
         asked = len(hub.requests)
         subprocess.run(
             [sys.executable, hub_clients.__file__, role],
@@ -112,7 +117,8 @@ def assert_whole(repo, commits=1, private=True):
     is_ensemble = json.loads(repo.files["config.json"])["model_type"] == "cner-ensemble"
     code = {name: content for name, content in CODE.items() if is_ensemble or name != "ensemble.py"}
     assert (repo.private, len(repo.commits)) == (private, commits)
-    assert repo.files.keys() == DATA | code.keys()
+    assert {name for name in repo.files if not name.endswith(".onnx")} == DATA | code.keys()
+    assert is_ensemble or sum(name.endswith(".onnx") for name in repo.files) == 1
     assert [name for name in code if repo.files[name] != code[name]] == []
     assert f'pipeline("cner-ensemble", model="{repo.name}"' in repo.files["README.md"].decode()
 
@@ -165,10 +171,31 @@ def test_a_tokenizer_alone_is_private_too(publisher, models):
     assert "terms.json" in models["clinic/by-tokenizer"].files
 
 
-@pytest.mark.parametrize("owner", ["command", "folder", "model", "tokenizer", "ours", "stock"])
+@pytest.mark.parametrize("owner", ["command", "folder", "model", "config", "tokenizer", "ours", "stock", "trainer"])
 def test_a_public_repository_is_refused(publisher, models, owner):
     assert_refused(publisher[f"open by {owner}"], "it is public")
     assert models["clinic/open"].commits == []
+
+
+def test_trainer_and_config_are_private_unless_asked(publisher, models):
+    assert models["clinic/by-trainer"].private and "model.safetensors" in models["clinic/by-trainer"].files
+    assert models["clinic/by-config"].private and "config.json" in models["clinic/by-config"].files
+    assert not models["clinic/public-by-trainer"].private and not models["clinic/public-by-config"].private
+
+
+def test_what_was_added_on_the_hub_stays(publisher, models):
+    licensed, edited = (models[f"clinic/{name}"].files["README.md"].decode() for name in ("licensed", "edited"))
+    assert "\nlicense: mit\n" in licensed and "model-index: []" not in licensed and "## Usage" in licensed
+    assert "\nlicense: mit\n" in edited and OWN_WORDS in edited
+
+
+def test_branches_and_pull_requests(publisher, reader, models, hub):
+    repo = models["clinic/versions"]
+    assert (len(repo.commits), len(repo.branches["next"].commits), len(repo.branches["refs/pr/1"].commits)) == (1, 2, 2)
+    assert publisher["pull request"] == f"{hub.url}/clinic/versions/discussions/1"
+    assert reader["revision ours"] == tag(hf_cner.pipeline("starter"))
+    for name in ("terms.json", "training.json"):
+        assert models["clinic/next-copy"].files[name] == repo.branches["next"].files[name] != repo.files[name]
 
 
 def test_public_on_request(publisher, models):
@@ -201,7 +228,7 @@ def test_pipelines_of_other_models_push_as_they_did(publisher, models):
         ("vote", "separately trained"),
         ("no tokenizer", "tokenizer="),
         ("wrong tokenizer", "not this model's"),
-        *((f"save by {owner}", "call push_to_hub") for owner in ("model", "tokenizer", "stock")),
+        *((f"save by {owner}", "call push_to_hub") for owner in ("model", "config", "tokenizer", "stock")),
     ],
 )
 def test_a_failure_names_its_cause_and_sends_nothing(publisher, models, step, cause):
@@ -212,6 +239,8 @@ def test_a_failure_names_its_cause_and_sends_nothing(publisher, models, step, ca
 
 def test_a_failed_download_names_its_cause(reader, offline_reader):
     assert_refused(reader["missing"], "no such repository")
+    assert_refused(reader["gated"], "it is gated")
+    assert_refused(reader["no revision"], "no such revision")
     assert_refused(reader["dropped"], "connection to the Hub failed")
     assert_refused(offline_reader["missing"], "HF_HUB_OFFLINE")
     assert_refused(offline_reader["push"], "HF_HUB_OFFLINE")
@@ -265,6 +294,7 @@ def test_offline_from_the_cache(offline_reader, offline_stranger, expected, kind
 
 def test_offline_from_what_only_the_stock_pipeline_cached(offline_reader, expected):
     assert offline_reader["bare stock"] == offline_reader["bare ours"] == expected["single"]
+    assert offline_reader["remote after ours"] == expected["single"]
 
 
 @each_kind

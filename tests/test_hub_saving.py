@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from safetensors.torch import load_file, save_file
+from tiny import triples
 from transformers import AutoModelForTokenClassification
 from transformers.utils import logging
 
@@ -28,7 +29,8 @@ def test_a_pipeline_saves_over_its_own_folder(copy, model_dir):
     ner = hf_cner.pipeline(copy)
     before = ner(NOTE)
     ner.save_pretrained(copy)
-    assert before and hf_cner.pipeline(copy)(NOTE) == ner(NOTE) == before
+    assert before and hf_cner.pipeline(copy)(NOTE) == before
+    assert triples(ner(NOTE)) == triples(before)
     assert record(copy) == record(model_dir)
     assert (copy / "mine.txt").read_text() == "kept"
     assert list(copy.glob(".*")) == []

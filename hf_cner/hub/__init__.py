@@ -32,6 +32,4 @@ def upload_folder(
 
     if missing := [name for name in files if not Path(folder, name).is_file()]:
         raise CnerError(f"{folder} lacks {', '.join(missing)}, so nothing was sent")
-    repository = Repository(repo_id, public=public, repo_type=repo_type)
-    repository.commit(Path(folder), files, f"Upload {repo_type}")
-    return repository.url
+    return Repository(repo_id, private=not public, repo_type=repo_type).commit(Path(folder), files)

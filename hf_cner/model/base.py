@@ -4,14 +4,14 @@ import math
 import os
 import shutil
 from collections.abc import Sequence
-from functools import cached_property, partial, wraps
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel, TokenClassificationPipeline
+from transformers import PreTrainedModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from .crf import BioesCrf, to_numpy
@@ -20,12 +20,12 @@ from .embeddings import HashedEmbedding
 from .errors import CnerError
 from .features import FEATURE_NAMES, Features
 from .graph_export import save_graph
+from .guards import guard_stock_routes, refuse_push_on_save
 from .labels import bio_numbers, layer_numbers
 from .network_inputs import NetworkInputs
 from .pipeline import CnerEnsemblePipeline
-from .publishing import push_checkpoint
+from .publishing import local_copy, push_checkpoint
 from .quiet import quietly
-from .repository import Token, refuse_push_on_save
 from .sentences import BLOCK_SIZE, START, WRAP, Block, blocks, to_offsets
 from .spans import Spans
 from .stored_format import FORMAT_VERSION
@@ -41,6 +41,8 @@ _IMPORTING_PROCESS = os.getpid()
 
 
 class CnerModel(PreTrainedModel):
+    origin: Path | None = None  # the folder, or the snapshot of the Hub, that the weights came from
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         cls.register_for_auto_class("AutoModelForTokenClassification")
@@ -188,11 +190,14 @@ class CnerModel(PreTrainedModel):
             for parameter in module.parameters():
                 nn.init.uniform_(parameter, -0.1, 0.1)
 
-    def post_init(self) -> None:
-        super().post_init()
-        for module in self.modules():
-            if isinstance(module, CnerModel):  # an ensemble's member, pushed alone, finds its tokenizer by this
-                module.name_or_path = module.name_or_path or self.name_or_path
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        model = loaded[0] if kwargs.get("output_loading_info") else loaded
+        origin = local_copy(pretrained_model_name_or_path, kwargs)
+        for own in (model, *model.networks):  # an ensemble's member, pushed alone, finds its tokenizer by this
+            own.origin, own.name_or_path = origin, model.name_or_path
+        return loaded
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
         refuse_push_on_save(push_to_hub)
@@ -207,37 +212,13 @@ class CnerModel(PreTrainedModel):
         for weights in Path(save_directory).glob("*.safetensors"):
             shutil.copymode(Path(save_directory, "config.json"), weights)
 
-    def push_to_hub(
-        self,
-        repo_id: str,
-        *,
-        tokenizer: CnerTokenizer | None = None,
-        private: bool | None = True,
-        token: Token = None,
-        commit_message: str = "Upload model",
-    ) -> str:
-        """Send weights, tokenizer, code and card in one commit, and return the repository's URL.
+    def push_to_hub(self, repo_id: str, *, tokenizer: CnerTokenizer | None = None, **options: Any) -> str:
+        """Send weights, tokenizer, code and card in one commit, and return the URL. `Repository` lists the options.
 
         Unless `private=False`, a new repository is private and an existing public one is refused.
         `tokenizer` defaults to the one that lay beside the model when it was loaded.
         """
-        return push_checkpoint(self, tokenizer, repo_id, private is False, token, commit_message)
+        return push_checkpoint(self, tokenizer, repo_id, **options)
 
 
-def _guard_stock_pipeline() -> None:
-    """Its `push_to_hub` creates a public repository before it calls on the model, so no override can step in.
-
-    Pipelines of other models are left as they were.
-    """
-    inherited = TokenClassificationPipeline.push_to_hub
-
-    @wraps(inherited)
-    def push_to_hub(self: TokenClassificationPipeline, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(self.model, CnerModel):
-            return self.model.push_to_hub(*args, tokenizer=self.tokenizer, **kwargs)
-        return inherited(self, *args, **kwargs)
-
-    TokenClassificationPipeline.push_to_hub = push_to_hub
-
-
-_guard_stock_pipeline()
+guard_stock_routes(lambda model: isinstance(model, CnerModel))

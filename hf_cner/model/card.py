@@ -7,6 +7,8 @@ from functools import partial
 from typing import Any
 
 from .card_template import CARD, USAGE, USAGE_END, USAGE_START
+from .errors import CnerError
+from .hub_ids import HUB_ID
 from .labels import entity_types
 
 Table = dict[str, Any]
@@ -24,7 +26,7 @@ _ARCHITECTURES = {
     "cner-ensemble": "Ensemble",
 }
 _FEATURES = {"char": "characters", "bigram": "bigrams", "word": "words", "stroke": "strokes", "dictionary": "terms"}
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_FRONT_MATTER = re.compile(r"\A(?:---\n(.*?)\n---\n)?", re.DOTALL)
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#!:@]")
 
 
@@ -50,6 +52,7 @@ def render_card(
         metadata=_metadata(title, bases, dataset, test_scores, record.get("development")),
         title=title,
         labels=entity_types(config["id2label"], config.get("head_types")),
+        layers=config.get("layers") or [],
         remarks=remarks,
         usage=_usage(name),
         dataset=dataset,
@@ -67,6 +70,21 @@ def with_usage_of(card: str, name: str) -> str:
     return re.sub(f"{USAGE_START}.*?{USAGE_END}", lambda _: _usage(name), card, flags=re.DOTALL)
 
 
+def with_metadata_of(card: str, other: str) -> str:
+    """The card, with the metadata that it lacks and `other` has, but for what describes the other's weights."""
+    import yaml
+
+    try:
+        own, others = (yaml.safe_load(_FRONT_MATTER.match(text)[1] or "") or {} for text in (card, other))  # type: ignore[index]
+    except yaml.YAMLError:
+        raise CnerError("the metadata at the top of README.md is not valid YAML") from None
+    added = {key: value for key, value in others.items() if key not in own and key not in ("model-index", "base_model")}
+    if not added:
+        return card
+    front = yaml.safe_dump(own | added, allow_unicode=True, sort_keys=False)
+    return _FRONT_MATTER.sub(lambda _: f"---\n{front}---\n", card)
+
+
 def _usage(name: str) -> str:
     return f"{USAGE_START}\n\n{_render(USAGE, name=name, example=EXAMPLE, packages=PACKAGES)}\n{USAGE_END}"
 
@@ -76,16 +94,16 @@ def _hub_bases(record: Table) -> list[str]:
         names = [record["base_model"]]
     else:
         names = [member.get("encoder") for member in record.get("recipe", {}).get("members", [])]
-    return [name for name in dict.fromkeys(names) if name and _HUB_ID.fullmatch(name)]
+    return [name for name in dict.fromkeys(names) if name and HUB_ID.fullmatch(name)]
 
 
 def _member_rows(config: Table, record: Table) -> list[list[object]]:
     members = config.get("members", [config])
     recipe = record.get("recipe", {})
-    if "old_types" in record:
-        schedules = [recipe["fine_tuning"]] * len(members)
-    else:
-        schedules = [member["training"] for member in recipe.get("members", [])] or [{}] * len(members)
+    schedules = [member["training"] for member in recipe.get("members", [])]
+    if "old_types" in record and len(schedules) >= len(members):
+        schedules = []  # none of the recipe's own members joined the fine-tuned ones
+    schedules = [recipe.get("fine_tuning", {})] * (len(members) - len(schedules)) + schedules
     scores = record.get("members") or [record.get("development") if len(members) == 1 else None] * len(members)
     return [
         [

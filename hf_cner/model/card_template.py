@@ -7,7 +7,7 @@ USAGE = """\
 Run these inside the model's folder, or put its path in place of `.`.
 
 {% endif %}
-With hf_cner installed, each entity also gets its assertion (such as present or absent) and its body site:
+With hf_cner installed, each entity also gets its clinical fields, such as its assertion, body site, value and dose:
 
 ```bash
 hf-cner tag --model {{ name | shell }} "{{ example }}"
@@ -21,7 +21,7 @@ print(ner("{{ example }}"))
 ```
 {% if name != "starter" %}
 
-The stock pipeline gives the same entities:
+The stock pipeline gives the same entities, or the outermost where they nest:
 
 ```python
 import hf_cner  # registers the model with transformers
@@ -88,6 +88,10 @@ On the test notes{% if dataset %} of {{ dataset | text }}{% endif %}:
 {% if record.development %}
 
 On {{ record.development_notes }} development notes, which also guided training, so the scores lean high.
+{% if record.earlier_exposure in ("possible", "certain") %}
+The model that it learnt from {{ "knew" if record.earlier_exposure == "certain" else "may have known" }} those notes, \
+so they are no test.
+{% endif %}
 {% if record.refit %}
 They come from before the refit: the saved weights went on to learn those notes too.
 {% endif %}
@@ -119,8 +123,7 @@ on {{ record.training_notes }} labelled notes\
 - It was fine-tuned from {{ "hf_cner's starter model" if record.base_model == "starter" else "a local model" }}.
 {% endif %}
 {% if record.teacher %}
-- It was distilled from a teacher ({{ record.teacher | architecture | text }}). \
-If that teacher had seen the development notes, their scores are too high.
+- It was distilled from a teacher ({{ record.teacher | architecture | text }}).
 {% endif %}
 {% if members | length > 1 %}
 - Its {{ members | length }} members {{ "average their probabilities for" if averaging else "vote on" }} each entity.
@@ -141,10 +144,16 @@ If that teacher had seen the development notes, their scores are too high.
 - Weights can memorise what they were trained on. The files list the single characters of the training notes and
   the terms of any dictionary given. Share a model only as widely as its training notes may be shared.
 - Expect lower scores on notes from another hospital or department, or labelled by another guideline.
+{% if layers | length > 1 %}
+- Entities overlap only across its layers: \
+{% for layer in layers %}({{ layer | map("text") | join(", ") }}){% endfor %}.
+{% else %}
 - Its entities never overlap or nest.
+{% endif %}
 
 ## Credits
 
 `strokes.txt` is derived from the stroke orders of [char-similar](https://github.com/yongzhuo/char-similar) 0.0.2 by
-Yongzhuo Mo (Apache-2.0). The code is that of hf_cner (Apache-2.0).
+Yongzhuo Mo, and `simplified.py` from [OpenCC](https://github.com/BYVoid/OpenCC) (both Apache-2.0).
+The code is that of hf_cner (Apache-2.0).
 """

@@ -7,6 +7,7 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from .errors import CnerError
+from .guards import push_own_files, refuse_push_on_save
 from .labels import entity_types
 from .stored_format import FORMAT_VERSION, check_version
 
@@ -27,6 +28,13 @@ class CnerConfig(PreTrainedConfig):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         cls.register_for_auto_class()
+
+    def save_pretrained(self, save_directory: Any, push_to_hub: bool = False, **kwargs: Any) -> None:
+        refuse_push_on_save(push_to_hub)
+        super().save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        return push_own_files(self, repo_id, **options)
 
     @property
     def entity_types(self) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download, try_to_load_from_cache
@@ -14,13 +15,15 @@ from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError, safe_open
 from transformers import PreTrainedModel
 
-from .card import Table, render_card, with_usage_of
+from .card import Table, render_card, with_metadata_of, with_usage_of
 from .errors import CnerError
+from .hub_ids import is_hub_id
 from .repository import Repository, Token, explaining
-from .stored_format import CARD, CONFIG, DATA_FILES, RECORD, WEIGHTS
+from .stored_format import CARD, CONFIG, DATA_FILES, RECORD, WEIGHTS, read_json
 from .tokenization import CnerTokenizer
 
 logger = logging.getLogger(__name__)
+_DECIDING_SETTINGS = ("id2label", "layers", "voters", "averaging", "min_score")
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: str | os.PathLike[str]) -> None:
@@ -37,21 +40,30 @@ def save_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: st
                 file.replace(Path(folder, file.name))
 
 
-def push_checkpoint(
-    model: PreTrainedModel, tokenizer: CnerTokenizer | None, repo_id: str, public: bool, token: Token, message: str
-) -> str:
+def push_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer | None, repo_id: str, **options: Any) -> str:
     """Only files written here are sent, so nothing that lies beside a model can leave with it."""
-    origin = _origin(model, token)
+    origin = _origin(model, options.get("token"))
     if tokenizer is None:
         if origin is None or not (origin / "tokenizer.json").exists():
             raise CnerError("a model is of no use without its tokenizer: pass it, as push_to_hub(..., tokenizer=...)")
         tokenizer = CnerTokenizer.from_pretrained(origin)
     with TemporaryDirectory() as temporary, _writing(temporary):
         card = _write(model, tokenizer, Path(temporary), origin)
-        repository = Repository(repo_id, public=public, token=token)
+        repository = Repository(repo_id, **options)
+        card = _with_edits_on_the_hub(card, Path(temporary), repository)
         Path(temporary, CARD).write_text(with_usage_of(card, repository.id), encoding="utf-8")
-        repository.commit(Path(temporary), sorted(file.name for file in Path(temporary).iterdir()), message)
-    return repository.url
+        return repository.commit(Path(temporary))
+
+
+def _with_edits_on_the_hub(card: str, folder: Path, repository: Repository) -> str:
+    """The Hub's card stays if ours has no news. Otherwise the metadata that was added there does, such as a licence."""
+    if (theirs := repository.read(CARD)) is None:
+        return card
+    config, record = read_json(folder / CONFIG), read_json(folder / RECORD)
+    is_unedited = with_usage_of(card, ".") == render_card(config, record)
+    if is_unedited and record and repository.read(RECORD) == (folder / RECORD).read_text(encoding="utf-8"):
+        return theirs
+    return with_metadata_of(card, theirs)
 
 
 @contextmanager
@@ -89,23 +101,31 @@ def _write(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: Path, origi
     return card or render_card(config, record)
 
 
+def local_copy(name: object, options: dict[str, Any]) -> Path | None:
+    """Where `from_pretrained`, called with these options, has just found a model."""
+    subfolder = options.get("subfolder") or ""
+    if name and Path(str(name)).is_dir():
+        return Path(str(name), subfolder).resolve()
+    with suppress(HFValidationError):
+        revision = getattr(options.get("revision"), "resolved", options.get("revision"))
+        config = try_to_load_from_cache(
+            str(name), Path(subfolder, CONFIG).as_posix(), options.get("cache_dir"), revision
+        )
+        return Path(config).parent if isinstance(config, str) else None
+    return None
+
+
 def _origin(model: PreTrainedModel, token: Token) -> Path | None:
-    """The folder that the model was loaded from. The Hub is asked only about a repository that is in the cache."""
-    name = str(model.name_or_path)
-    if name and Path(name).is_dir():
-        return Path(name)
-    try:
-        config = try_to_load_from_cache(name, CONFIG)
-    except HFValidationError:
-        return None
-    if not isinstance(config, str):
-        return None
-    try:
-        with explaining(f"cannot fetch the card of {name}"):  # transformers fetched only what it needed
-            snapshot_download(name, revision=Path(config).parent.name, allow_patterns=DATA_FILES, token=token)
-    except CnerError as error:
-        logger.warning("%s", error)
-    return Path(config).parent
+    """The folder that the model was loaded from. Of a snapshot, transformers fetched only what it needed."""
+    origin, name = model.origin, str(model.name_or_path)
+    if origin and origin.parent.name == "snapshots" and is_hub_id(name):
+        try:
+            with explaining(f"cannot fetch the card of {name}"):
+                cache = origin.parents[2]
+                snapshot_download(name, revision=origin.name, allow_patterns=DATA_FILES, cache_dir=cache, token=token)
+        except CnerError as error:
+            logger.warning("%s", error)
+    return origin
 
 
 def _is_same_model(old: Path, new: Path) -> bool:
@@ -115,7 +135,7 @@ def _is_same_model(old: Path, new: Path) -> bool:
             names = after.keys()
             pairs = ((before.get_tensor(name), after.get_tensor(name)) for name in names)
             return (
-                all(configs[0].get(key) == configs[1].get(key) for key in ("id2label", "voters", "averaging"))
+                all((configs[0].get(key) or None) == (configs[1].get(key) or None) for key in _DECIDING_SETTINGS)
                 and before.keys() == names
                 and all(torch.equal(first.to(second.dtype), second) for first, second in pairs)
             )

@@ -4,9 +4,19 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from huggingface_hub import CommitOperationAdd, HfApi, get_token
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled, RepositoryNotFoundError
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HfHubHTTPError,
+    HFValidationError,
+    OfflineModeIsEnabled,
+    RemoteEntryNotFoundError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
 from huggingface_hub.utils import httpx
 
 from .errors import CnerError
@@ -17,12 +27,30 @@ Token = str | bool | None
 
 
 class Repository:
-    """Opening one creates it if need be. Unless `public`, one that others can see is refused."""
+    """Opening one creates it if need be. Unless `private` is False, one that others can see is refused.
 
-    def __init__(self, repo_id: str, *, public: bool, repo_type: str = "model", token: Token = None) -> None:
-        self._api, self._type, self._failure = HfApi(token=token), repo_type, f"cannot push to {repo_id}"
+    The other options are those of transformers' `push_to_hub`.
+    """
+
+    def __init__(
+        self,
+        repo_id: str,
+        *,
+        private: bool | None = True,
+        repo_type: str = "model",
+        token: Token = None,
+        revision: str | None = None,
+        create_pr: bool = False,
+        commit_message: str | None = None,
+        commit_description: str | None = None,
+    ) -> None:
+        self._api, self._failure = HfApi(token=token), f"cannot push to {repo_id}"
+        self._place: dict[str, Any] = {"repo_type": repo_type, "revision": revision}
+        self._commit: dict[str, Any] = {"create_pr": create_pr, "commit_description": commit_description}
+        self._commit["commit_message"] = commit_message or f"Upload {repo_type}"
         if not isinstance(token, str) and get_token() is None:
             raise CnerError(f"{self._failure}: you are not logged in; run 'hf auth login', or set HF_TOKEN")
+        public = private is False
         with explaining(self._failure):
             url = self._api.create_repo(repo_id, repo_type=repo_type, private=not public, exist_ok=True)
             # `private` is ignored for a repository that was already there.
@@ -31,20 +59,30 @@ class Repository:
         if not (is_private or public):
             raise CnerError(
                 f"{self._failure}: it is public, so nothing was sent; choose another name, or allow it with --public "
-                "(private=False in push_to_hub)"
+                "(private=False in push_to_hub, hub_private_repo=False for Trainer)"
             )
         if is_private and public:
             logger.warning("%s stays private: opening it would show its history too, so do that on the Hub", self.id)
+        if revision and not revision.startswith("refs/pr/"):
+            with explaining(self._failure):
+                self._api.create_branch(self.id, branch=revision, repo_type=repo_type, exist_ok=True)
 
-    def commit(self, folder: Path, files: Iterable[str], message: str) -> None:
+    def read(self, name: str) -> str | None:
+        """A text file as it is on the Hub now, if there is one."""
+        with explaining(self._failure), TemporaryDirectory() as cache:
+            try:
+                file = self._api.hf_hub_download(self.id, name, cache_dir=cache, **self._place)
+            except RemoteEntryNotFoundError:
+                return None
+            return Path(file).read_text(encoding="utf-8-sig")
+
+    def commit(self, folder: Path, files: Iterable[str] | None = None) -> str:
+        """Send the named files, or all of them. Gives the repository's URL, or the pull request's."""
         with explaining(self._failure):
-            additions = [CommitOperationAdd(name, folder / name) for name in files]
-            self._api.create_commit(self.id, additions, commit_message=message, repo_type=self._type)
-
-
-def refuse_push_on_save(push_to_hub: bool) -> None:
-    if push_to_hub:  # transformers would create a public repository
-        raise CnerError("save_pretrained does not push: call push_to_hub, which keeps the repository private")
+            names = sorted(file.name for file in folder.iterdir()) if files is None else files
+            additions = [CommitOperationAdd(name, folder / name) for name in names]
+            done = self._api.create_commit(self.id, additions, **self._place, **self._commit)
+        return done.pr_url or self.url
 
 
 @contextmanager
@@ -62,6 +100,10 @@ def _reason(error: BaseException) -> str:
             return "a repository is named owner/name, in letters, digits, '-', '_' and '.'"
         case OfflineModeIsEnabled():
             return "HF_HUB_OFFLINE is set"
+        case GatedRepoError():
+            return "it is gated: ask for access on its page, and log in ('hf auth login')"
+        case RevisionNotFoundError():
+            return "it has no such revision"
         case RepositoryNotFoundError():
             return "there is no such repository, or it is private and you are not logged in ('hf auth login')"
         case HfHubHTTPError() if error.response.status_code in (401, 403):

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 from .errors import CnerError
 from .features import FEATURE_NAMES, UNKNOWN_ID, Features, Featurizer
 from .folding import fold
-from .repository import Repository, Token, refuse_push_on_save
+from .guards import push_own_files, refuse_push_on_save
 from .sentences import WRAP
 from .stored_format import STROKES, TERMS, VOCABULARY, read_json, read_strokes
 from .text import TextBatch, check_note
@@ -94,20 +93,8 @@ class CnerTokenizer(PreTrainedTokenizerFast):
             saved += (str(path),)
         return saved
 
-    def push_to_hub(
-        self,
-        repo_id: str,
-        *,
-        private: bool | None = True,
-        token: Token = None,
-        commit_message: str = "Upload tokenizer",
-    ) -> str:
-        """As private as the model's, since the tokenizer holds the user's dictionary."""
-        with TemporaryDirectory() as folder:
-            self.save_pretrained(folder)
-            repository = Repository(repo_id, public=private is False, token=token)
-            repository.commit(Path(folder), [file.name for file in Path(folder).iterdir()], commit_message)
-        return repository.url
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        return push_own_files(self, repo_id, **options)
 
     def __call__(
         self,

@@ -1,7 +1,6 @@
 """From a source of labelled notes to a lazy reader per split, with each file's format chosen by its content."""
 
 import os
-import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,33 +22,22 @@ from hf_cner.io.plain.kinds import ZIP_SIGNATURE
 from hf_cner.io.plain.note_files import read_note_file
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
+from hf_cner.model.hub_ids import is_hub_id
 
 Source = Any  # a path, a Hub id, a Dataset, a list of notes, or a mapping from split names to those
 Items = Iterator[Note | BadRow]
 Drafts = Iterable[Draft | BadRow]
 
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-_FILE_SUFFIX = re.compile(r"\.(jsonl?|txt|conll|bio|bmes|ann|parquet|[ct]sv|xlsx|zip)$", re.IGNORECASE)
 _UNKNOWN_FORMAT = "not labelled notes in a known format (JSON, CCKS, CoNLL, doccano, Label Studio, brat or Parquet)"
 
 
 def open_splits(source: Source, tally: Tally, encoding: str | None = None) -> dict[str, Items]:
     """A reader for each split. A split's files are not opened until its reader is used."""
-    if _is_hub_id(source):
+    if is_hub_id(source):
         return _open_mapping(arrow.open_hub_dataset(source), source, tally)
     if isinstance(source, str | os.PathLike):
         return _open_path(source, encoding, tally)
     return _open_mapping(source if isinstance(source, Mapping) else {"train": source}, "dataset", tally)
-
-
-def _is_hub_id(source: Source) -> bool:
-    return (
-        isinstance(source, str)
-        and len(source) < 200
-        and bool(_HUB_ID.fullmatch(source))
-        and not _FILE_SUFFIX.search(source)
-        and not Path(source.split("/")[0]).exists()
-    )
 
 
 def _open_mapping(splits: Mapping[str, Any], name: str, tally: Tally) -> dict[str, Items]:
