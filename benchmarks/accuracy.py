@@ -15,8 +15,8 @@ import hf_cner
 from hf_cner.backends.loading import load_model
 from hf_cner.data.corpus import read_splits
 from hf_cner.evaluation.bootstrap import intervals
-from hf_cner.evaluation.scores import score
-from hf_cner.training.predicting import predict
+from hf_cner.evaluation.scores import comparable, score
+from hf_cner.training.predicting import predict, score_model
 
 
 def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[str, Any]:
@@ -27,7 +27,8 @@ def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[
         print(f"{recipe} trained in {time.perf_counter() - started:.0f} s")
     model, tokenizer = load_model(folder)
     notes = read_splits(data, ("test",))["test"]
-    gold, predicted = [note.entities for note in notes], predict(model, tokenizer, notes)
+    gold = [note.entities for note in notes]
+    predicted = comparable(gold, predict(model, tokenizer, notes))
     measured = {
         "config": json.loads((folder / "config.json").read_bytes()),
         "record": json.loads((folder / "training.json").read_bytes()),
@@ -35,9 +36,9 @@ def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[
         "intervals": intervals(gold, predicted),
     }
     if hasattr(model, "members"):
-        measured["test_members"] = [score(gold, predict(member, tokenizer, notes)) for member in model.members]
+        measured["test_members"] = [score_model(member, tokenizer, notes) for member in model.members]
         model.config.update({"voters": {}, "averaging": False})
-        measured["test_plain_vote"] = score(gold, predict(model, tokenizer, notes))
+        measured["test_plain_vote"] = score_model(model, tokenizer, notes)
     results.save(recipe, measured)
     return measured
 
