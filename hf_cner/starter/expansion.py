@@ -1,51 +1,44 @@
-"""The small language of the files under grammar/: reading it, and drawing labelled text from it.
+"""The small language of the files under grammar/: reading it, and drawing marked text from it.
 
     complaint =                         a rule; the indented lines below it are its alternatives
         3* [腹][d 痛]|[s 发热]          `|` parts alternatives too; each one on this line has weight 3
         {偶有|时有|}<symptom 2-4 comma>  a choice; then 2 to 4 draws of a rule, joined by one draw of another
         <2-9>天                         a whole number
 
-`[腹]` is anatomy, and a letter names another type (see `LABELS`). Of nested brackets the outermost counts.
+`[腹]` is anatomy, and a letter names another type (see `marks.LABELS`). Brackets nest: `[x [胃]癌]`.
 """
 
 import random
 import re
-from collections.abc import Callable, Iterable, Mapping
+from bisect import bisect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 
-ANATOMY, EXAMINATION = "解剖部位", "检查"
-LABELS = {"": ANATOMY, "d": "症状描述", "s": "独立症状", "m": "药物", "o": "手术", "e": EXAMINATION}
-
-Piece = tuple[str, str | None]  # text, and its label if it is an entity
-Pieces = tuple[Piece, ...]
+from hf_cner.starter.marks import CLOSE, OPEN
 
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """What one note is drawn with. Brackets of a type that is not in `labels` have no effect."""
+    """What one note is drawn with."""
 
     rules: Mapping[str, "Rule"]
-    labels: frozenset[str]
     random: random.Random
 
-    def draw(self, name: str) -> Pieces:
+    def draw(self, name: str) -> str:
         return self.rules[name](self)
 
 
-Rule = Callable[[Scope], Pieces]
+Rule = Callable[[Scope], str]
+Part = str | Rule  # most of a grammar is fixed text, which is not worth a call
 
 _TOKEN = re.compile(r"<[^<>]+>|\[[a-z] |[][{}|]|[^][{}|<>]+|.")
 _LINE = re.compile(r"\s+(?:([\d.]+)\* )?(.+)")
 
 
-def text_of(pieces: Pieces) -> str:
-    return "".join([text for text, _ in pieces])
-
-
 def read_rules(paths: Iterable[Path]) -> dict[str, Rule]:
-    alternatives: dict[str, list[tuple[Rule, float]]] = {}
+    alternatives: dict[str, list[tuple[Part, float]]] = {}
     for path in paths:
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
             if not line.strip() or line.lstrip().startswith("#"):
@@ -53,7 +46,7 @@ def read_rules(paths: Iterable[Path]) -> dict[str, Rule]:
             try:
                 if match := _LINE.fullmatch(line):
                     weight = float(match[1] or 1)
-                    alternatives[next(reversed(alternatives))] += [(rule, weight) for rule in parse(match[2])]
+                    alternatives[next(reversed(alternatives))] += [(part, weight) for part in parse(match[2])]
                 elif line.endswith(" =") and line[:-2] not in alternatives:
                     alternatives[line[:-2]] = []
                 else:
@@ -63,60 +56,66 @@ def read_rules(paths: Iterable[Path]) -> dict[str, Rule]:
     return {name: choice(*zip(*weighted, strict=True)) for name, weighted in alternatives.items()}
 
 
-def parse(line: str) -> list[Rule]:
+def parse(line: str) -> list[Part]:
     """The alternatives on one line."""
     return _alternatives(["\n", *reversed(_TOKEN.findall(line))], closer="\n")
 
 
-def _alternatives(tokens: list[str], closer: str) -> list[Rule]:
-    sequences: list[list[Rule]] = [[]]
+def _alternatives(tokens: list[str], closer: str) -> list[Part]:
+    sequences: list[list[Part]] = [[]]
     while (token := tokens.pop()) != closer:
         if token in ("\n", "}", "]", "<", ">"):
             raise ValueError("the brackets do not match")
         if token == "|":
             sequences.append([])
         elif token == "{":
-            sequences[-1].append(choice(_alternatives(tokens, "}")))
+            sequences[-1].append(_one_of(_alternatives(tokens, "}")))
         elif token[0] == "[":
-            sequences[-1].append(_entity(choice(_alternatives(tokens, "]")), LABELS[token[1:2]]))
+            if token[1:2] not in OPEN:
+                raise ValueError(f"{token[1]} names no type")
+            sequences[-1] += [OPEN[token[1:2]], _one_of(_alternatives(tokens, "]")), CLOSE]
         elif token[0] == "<":
             sequences[-1].append(_reference(*token[1:-1].split()))
         else:
-            sequences[-1].append(constant(((token, None),)))
+            sequences[-1].append(token)
     return [_sequence(parts) for parts in sequences]
 
 
-def constant(pieces: Pieces) -> Rule:
-    return lambda scope: pieces
+def choice(alternatives: Sequence[Part], weights: Iterable[float] | None = None) -> Rule:
+    totals = list(accumulate(weights or [1.0] * len(alternatives)))
+
+    def choose(scope: Scope) -> str:
+        part = alternatives[bisect(totals, scope.random.random() * totals[-1])]
+        return part if isinstance(part, str) else part(scope)
+
+    return choose
 
 
-def choice(alternatives: Iterable[Rule], weights: Iterable[float] | None = None) -> Rule:
-    rules = list(alternatives)
-    totals = list(accumulate(weights or [1.0] * len(rules)))
-    return rules[0] if len(rules) == 1 else lambda scope: scope.random.choices(rules, cum_weights=totals)[0](scope)
+def _one_of(alternatives: list[Part]) -> Part:
+    return alternatives[0] if len(alternatives) == 1 else choice(alternatives)
 
 
-def _sequence(parts: list[Rule]) -> Rule:
-    return parts[0] if len(parts) == 1 else lambda scope: sum([part(scope) for part in parts], ())
-
-
-def _entity(inside: Rule, label: str) -> Rule:
-    return lambda scope: ((text_of(inside(scope)), label),) if label in scope.labels else inside(scope)
+def _sequence(parts: list[Part]) -> Part:
+    joined: list[Part] = []
+    for fixed, run in groupby(parts, lambda part: isinstance(part, str)):
+        joined += ["".join(map(str, run))] if fixed else run
+    if len(joined) <= 1:
+        return joined[0] if joined else ""
+    return lambda scope: "".join([part if isinstance(part, str) else part(scope) for part in joined])
 
 
 def _reference(name: str, times: str = "", separator: str = "") -> Rule:
     if name[0].isdigit():
         least, most = map(int, name.split("-"))
         width = name.index("-")  # <01-12> keeps its leading zero
-        return lambda scope: ((f"{scope.random.randint(least, most):0{width}}", None),)
+        return lambda scope: str(scope.random.randint(least, most)).zfill(width)
     if not times:
-        return lambda scope: scope.draw(name)
+        return lambda scope: scope.rules[name](scope)
     least, most = map(int, times.split("-"))
 
-    def repeat(scope: Scope) -> Pieces:
+    def repeat(scope: Scope) -> str:
         # A draw that repeats an earlier one is left out: nobody denies the same symptom twice.
         items = dict.fromkeys([scope.draw(name) for _ in range(scope.random.randint(least, most))])
-        joint = scope.draw(separator) if separator else ()
-        return sum([joint + item for item in items], ())[len(joint) :]
+        return (scope.draw(separator) if separator else "").join(items)
 
     return repeat

@@ -1,39 +1,49 @@
-"""The term lists as rules of the grammar, such as `<drug/chemotherapy>` and `<anatomy/lymph_nodes>`."""
+"""The term lists as rules of the grammar, such as `<drug/chemotherapy>` and `<diagnosis/any>`."""
 
 import re
+from functools import cache
 
-from hf_cner.starter.expansion import ANATOMY, LABELS, Pieces, Rule, choice, constant
+from hf_cner.starter.expansion import Rule, choice
+from hf_cner.starter.marks import mark
 from hf_cner.starter.term_lists import KINDS, built_in_terms, read_sections
 
 # Other single characters mostly mean something else inside a word: the 心 of 冠心病, the 手 of 手术.
 _SINGLE_ORGANS = "胃肝肺肠脑肾脾胰骨腹胸鼻咽喉"
-_NOT_ANATOMY = {"吻合口", "乳头", "肌肉", "尿路", "幽门螺"}
-_PAIRED_SYMPTOMS = {"腹泻", "心悸", "心慌", "头晕", "头昏"}  # the guideline cuts these in two, like 腹痛
+_NOT_ANATOMY = {"吻合口", "乳头", "肌肉", "尿路", "幽门螺", "骨折", "骨质", "胰岛素"}
+_PAIRED_SYMPTOMS = {"腹泻", "心悸", "心慌", "心累", "头晕", "头昏"}  # the guideline cuts these in two, like 腹痛
+_WITH_BODY_PARTS = ("diagnosis/", "test/imaging", "test/other_examination", "other/departments", "other/treatments")
 
 
 def term_rules() -> dict[str, Rule]:
-    """A rule for each section, and `han`: any common character.
+    """A rule for each section, `KIND/any` for each list, and `han`: any common character.
 
-    Terms come as bare text, but for independent symptoms and the body parts inside the `other` list.
+    Terms come bare, but for independent symptoms and the body parts inside diagnoses, examinations and treatments.
     """
-    sites = {term for term in built_in_terms()["anatomy"] if len(term) > 1 and term[0] != "残"} | set(_SINGLE_ORGANS)
-    ordered = sorted(sites | _NOT_ANATOMY, key=len, reverse=True)
-    site = re.compile(f"({'|'.join(map(re.escape, ordered))})")
+    rules = {"han": choice(_common_characters())}
+    for kind in KINDS:
+        whole_list = []
+        for section, terms in read_sections(kind).items():
+            name = f"{kind}/{section.replace(' ', '_')}"
+            marked = [_marked(name, term) for term in terms]
+            rules[name] = choice(marked)
+            whole_list += [] if name.startswith("diagnosis/tcm") else marked  # too like ordinary words elsewhere
+        rules[f"{kind}/any"] = choice(whole_list)
+    return rules
 
-    def pieces(kind: str, section: str, term: str) -> Pieces:
-        if kind == "other":
-            parts = filter(None, site.split(term))
-            return tuple((part, ANATOMY if part in sites and part not in _NOT_ANATOMY else None) for part in parts)
-        if section != "independent":
-            return ((term, None),)
-        return ((term[0], ANATOMY), (term[1], LABELS["d"])) if term in _PAIRED_SYMPTOMS else ((term, LABELS["s"]),)
 
-    rules = {
-        f"{kind}/{section.replace(' ', '_')}": choice(constant(pieces(kind, section, term)) for term in terms)
-        for kind in KINDS
-        for section, terms in read_sections(kind).items()
-    }
-    return rules | {"han": choice(constant(((character, None),)) for character in _common_characters())}
+def _marked(section: str, term: str) -> str:
+    if section == "symptom/independent":
+        return mark(term[0]) + mark(term[1], "d") if term in _PAIRED_SYMPTOMS else mark(term, "s")
+    if section.startswith(_WITH_BODY_PARTS):
+        return _body_part().sub(lambda found: found[0] if found[0] in _NOT_ANATOMY else mark(found[0]), term)
+    return term
+
+
+@cache
+def _body_part() -> re.Pattern[str]:
+    sites = {term for term in built_in_terms()["anatomy"] if len(term) > 1 and term[0] != "残"}
+    longest_first = sorted(sites | set(_SINGLE_ORGANS) | _NOT_ANATOMY, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, longest_first)))
 
 
 def _common_characters() -> str:

@@ -1,0 +1,43 @@
+"""Drawn text carries its labels as marks: a private character opens an entity of each type, and one closes any."""
+
+import re
+from collections.abc import Collection
+
+from hf_cner.data.notes import Entity
+
+# Each type, under the letter that names it in the grammar.
+PARTS = {"": "解剖部位", "d": "症状描述", "s": "独立症状", "m": "药物", "o": "手术"}
+FINDINGS = {"x": "疾病和诊断", "i": "影像检查", "l": "实验室检验", "e": "其他检查", "v": "生命体征", "f": "异常所见"}
+LABELS = PARTS | FINDINGS
+
+OPEN = {letter: chr(0xE001 + number) for number, letter in enumerate(LABELS)}
+CLOSE = "\ue000"
+MARK = re.compile("([\ue000-\ue0ff])")
+
+_LETTERS = {opening: letter for letter, opening in OPEN.items()}
+
+
+def mark(text: str, letter: str = "") -> str:
+    return OPEN[letter] + text + CLOSE
+
+
+def read_marks(marked: str, labels: Collection[str]) -> tuple[str, list[Entity]]:
+    """The bare text, and its entities of the given types. Where marks of one layer nest, the outermost counts."""
+    pieces = MARK.split(marked)  # text, mark, text, … text
+    entities = []
+    opened: list[tuple[int, str, bool]] = []  # start, type, and whether it is the outermost of its layer
+    depths = {True: 0, False: 0}  # of the findings, and of the parts
+    position = 0
+    for text, sign in zip(pieces[::2], pieces[1::2], strict=False):
+        position += len(text)
+        if sign != CLOSE:
+            letter = _LETTERS[sign]
+            opened.append((position, letter, depths[letter in FINDINGS] == 0))
+            depths[letter in FINDINGS] += 1
+            continue
+        start, letter, outermost = opened.pop()
+        depths[letter in FINDINGS] -= 1
+        if outermost and LABELS[letter] in labels:
+            entities.append(Entity(start, position, LABELS[letter]))
+    entities.sort(key=lambda entity: (entity.start, -entity.end))
+    return "".join(pieces[::2]), entities
