@@ -18,23 +18,23 @@ from hf_cner.starter.samples import write_samples
 logger = logging.getLogger("hf_cner.starter")
 
 SEED = 0
-NOTES = 36_000  # and as many fragments
+NOTES = 24_000  # and twice as many fragments
 RECIPE = Path(__file__).parent / "recipe.toml"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 _REMARKS = """\
 This is hf_cner's starter model. It learnt only from model-written synthetic notes, drawn from a grammar and term lists
-that follow the CCKS-2018 guideline. It tags no diagnoses and no tests, though it does tag the body parts inside them.
+that follow the CCKS-2018 and CCKS-2019 guidelines. Its two layers overlap: the diagnosis 胃癌 holds the body part 胃.
 Its development notes are synthetic too, so their scores say nothing about real notes.
 `python -m hf_cner.starter.build` rebuilds it."""
 _TEST_REMARKS = """
 
 The test notes are real. Their labels were rebuilt from a public character-tagged copy. The model trained on no real
-note, but its grammar was tuned on CCKS-2018 training notes, so expect less on notes from elsewhere."""
+note, but its grammar was tuned on CCKS training notes, so expect less on notes from elsewhere."""
 
 
 def train_starter(folder: Path, count: int = NOTES) -> None:
-    notes = generate_notes(count, SEED) + generate_notes(count, SEED, rule="fragment")
+    notes = generate_notes(count, SEED) + generate_notes(2 * count, SEED, rule="fragment")
     hf_cner.train(notes, folder, recipe=RECIPE, seed=SEED, overwrite=True)
     for code in folder.glob("*.py"):  # the package has this code, and saving the model elsewhere copies it
         code.unlink()
