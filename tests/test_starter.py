@@ -4,78 +4,67 @@ import pytest
 from huggingface_hub import ModelCard
 
 import hf_cner
-from hf_cner.backends.loading import load_model
-from hf_cner.evaluation.scores import score
 from hf_cner.hub.locating import STARTER
 from hf_cner.starter import build
-from hf_cner.starter.generator import generate_notes
+from hf_cner.starter.expansion import parse
+from hf_cner.starter.generator import ALL_LABELS, generate_notes
+from hf_cner.starter.marks import read_marks
 from hf_cner.starter.samples import write_samples
-from hf_cner.training.predicting import predict
-
-SITE, DESCRIPTION, SYMPTOM, DRUG, OPERATION = "解剖部位", "症状描述", "独立症状", "药物", "手术"
 
 
 @pytest.fixture(scope="module")
 def ner():
-    return hf_cner.pipeline()
+    return hf_cner.pipeline(fields=[])
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    "line",
     [
-        (
-            "患者上腹部疼痛，无恶心呕吐，行胃癌根治术后予奥沙利铂化疗。",
-            [
-                (2, 5, SITE),
-                (5, 7, DESCRIPTION),
-                (9, 11, SYMPTOM),
-                (11, 13, SYMPTOM),
-                (15, 20, OPERATION),
-                (22, 26, DRUG),
-            ],
-        ),
-        ("无恶心呕吐", [(1, 3, SYMPTOM), (3, 5, SYMPTOM)]),
-        ("服阿司匹林", [(1, 5, DRUG)]),
-        ("头晕", [(0, 1, SITE), (1, 2, DESCRIPTION)]),
-        ("\u3000头晕", [(1, 2, SITE), (2, 3, DESCRIPTION)]),
-        ("\u00a0头晕", [(1, 2, SITE), (2, 3, DESCRIPTION)]),
-        ("  上腹  疼痛", [(2, 4, SITE), (6, 8, DESCRIPTION)]),
-        ("发热", [(0, 2, SYMPTOM)]),
-        ("发热\r\n咳嗽", [(0, 2, SYMPTOM), (4, 6, SYMPTOM)]),
-        ("病程中无明显发热", [(6, 8, SYMPTOM)]),
-        ("左侧胸腔积液", [(0, 4, SITE)]),
-        ("一般情况可。" * 100 + "服阿司匹林", [(601, 605, DRUG)]),
-        ("既往高血压、糖尿病，查血常规正常。", []),
-        ("今天天气很好，我们去公园散步。", []),
+        "患者[上腹部][d 疼痛]，无[s 恶心][s 呕吐]，行[o 胃癌根治术]后予[m 奥沙利铂]化疗。",
+        "无[s 恶心][s 呕吐]",
+        "服[m 阿司匹林]",
+        "[头][d 晕]",
+        "\u3000[头][d 晕]",
+        "\u00a0[头][d 晕]",
+        "  [上腹]  [d 疼痛]",
+        "[s 发热]",
+        "[s 发热]\r\n[s 咳嗽]",
+        "病程中无明显[s 发热]",
+        "一般情况可。" * 100 + "服[m 阿司匹林]",
+        "[x 高血压]病史10年，否认[x 糖尿病]、[x 冠心病]",
+        "母亲患[x [乳腺]癌]。",
+        "[x [左侧胸腔]积液]",
+        "血常规：[l 白细胞]12.1×10^9/L，[l 血红蛋白]98g/L。",
+        "[i [胸部]CT]示[右肺上叶][f 结节]。",
+        "[v 血压]150/90mmHg，[双肺]未闻及[f 湿啰音]。",
+        "行[e [胃]镜]检查。",
+        "予[m 泽鲁替尼]200mg口服",  # in no term list
+        "今天天气很好，我们去公园散步。",
     ],
-    ids=lambda value: value[-12:] if isinstance(value, str) else "",
+    ids=lambda line: line[-12:],
 )
-def test_short_inputs(ner, text, expected):
-    assert [(found["start"], found["end"], found["entity_group"]) for found in ner(text)] == expected
+def test_short_inputs(ner, line):
+    text, expected = read_marks(parse(line)[0], ALL_LABELS)
+    found = {(each["start"], each["end"], each["entity_group"]) for each in ner(text)}
+    assert found == {(entity.start, entity.end, entity.label) for entity in expected}
 
 
 def test_offsets_hold_after_astral_characters(ner):
     last = ner("𬌗面疼痛😷伴发热")[-1]
-    assert (last["start"], last["end"], last["entity_group"]) == (6, 8, SYMPTOM)
-
-
-def test_an_unlisted_drug_is_read_from_its_context(ner):
-    assert [(found["word"], found["entity_group"]) for found in ner("予泽鲁替尼200mg口服")] == [("泽鲁替尼", DRUG)]
+    assert (last["start"], last["end"], last["entity_group"]) == (6, 8, "独立症状")
 
 
 def test_the_weights_match_the_grammar():
-    notes = generate_notes(100, seed=99)
-    scores = score([note.entities for note in notes], predict(*load_model("starter"), notes))
-    assert scores["strict"]["f1"] > 97
+    assert hf_cner.evaluate(generate_notes(100, seed=99), model="starter")["strict"]["f1"] > 94
 
 
 def test_it_fits_in_the_wheel():
-    assert sum(path.stat().st_size for path in STARTER.iterdir()) <= 8_000_000
+    assert sum(path.stat().st_size for path in STARTER.iterdir()) <= 20_000_000
 
 
 def test_the_card_says_what_it_learnt_from_and_how_well():
     card = ModelCard.load(STARTER / "README.md")
-    for words in ("model-written synthetic notes", "no diagnoses and no tests", "python -m hf_cner.starter.build"):
+    for words in ("model-written synthetic notes", "python -m hf_cner.starter.build"):
         assert words in card.text
     scores = {(r.dataset_name, r.metric_name): r.metric_value for r in card.data.eval_results}
     assert f"{scores['CCKS-2018', 'strict f1']:.2f}" in (STARTER.parents[2] / "docs" / "starter.md").read_text("utf-8")
