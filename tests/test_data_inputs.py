@@ -111,7 +111,9 @@ def test_odd_csv(tmp_path, content, expected):
     assert rows_of(save(tmp_path, {"a.csv": content})) == expected
 
 
-@pytest.mark.parametrize("content", ["1,腹痛\n2,发热\n", "号,类型,记录\n1,病历,腹痛\n", "id,note,content\n1,腹痛,热\n"])
+@pytest.mark.parametrize(
+    "content", ["1,腹痛\n2,发热\n", "号,类型,记录\n1,病历,腹痛\n", "id,note,content\n1,腹痛,热\n", "id,日期\n1,2\n"]
+)
 def test_an_unclear_text_column_is_not_guessed(tmp_path, content):
     with pytest.raises(CnerError, match="--text-column") as caught:
         rows_of(save(tmp_path, {"a.csv": content}))
@@ -207,6 +209,7 @@ def test_dictionary(tmp_path, encoding):
         ("00.01 头部超声\n00.02 心脏超声\n", "not separated by tabs"),
         ("痛" * 201, "d:1: .*limit of 200"),
         ("a\nb\nc\nd\n", "d:4: .*limit of 3 terms"),
+        ("药\t吗啡\n药\t布洛芬\n药\t地高辛\n", "seem swapped"),
         ("\n", "no terms"),
     ],
 )

@@ -1,7 +1,7 @@
 """A user's term list."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hf_cner.io.files import StrPath, existing
 from hf_cner.io.plain.delimited import TextRow
@@ -51,13 +51,25 @@ def read_dictionary(path: StrPath, encoding: str | None = None) -> list[Entry]:
                     raise CnerError(f"{name}:{number}: more than the limit of {MAX_TERMS:,} terms")
     if not entries:
         raise CnerError(f"{path}: the dictionary has no terms")
-    if len(entries) > 1 and not has_header:
-        # One term may look like this. If every one does, none would ever match.
-        if all(label is None and _UNCUT_COLUMNS.search(term) for term, label in entries):
-            raise CnerError(f"{path}: the columns are not separated by tabs or commas; {_FORM}")
-        if all(_CODE.fullmatch(term) for term, _ in entries):
-            raise CnerError(f"{path}: the first column holds codes or numbers; {_FORM}")
+    if len(entries) > 1 and not has_header and (fault := _misread_columns(list(entries))):
+        raise CnerError(f"{path}: {fault}; {_FORM}")
     return list(entries)
+
+
+def _misread_columns(entries: list[Entry]) -> str | None:
+    """One entry may look like any of these. If nearly all do, they would never match."""
+    terms, labels = {term for term, _ in entries}, {label for _, label in entries if label}
+
+    def nearly_all(test: Callable[[str], object]) -> bool:
+        return sum(bool(test(term)) for term in terms) > 0.9 * len(terms)
+
+    if not labels and nearly_all(_UNCUT_COLUMNS.search):
+        return "the columns are not separated by tabs or commas"
+    if nearly_all(_CODE.fullmatch):
+        return "the first column holds codes or numbers"
+    if len(labels) > max(2, len(terms)):
+        return "there are more labels than terms, so the columns seem swapped"
+    return None
 
 
 def _uncommented(path: StrPath, encoding: str | None) -> Iterator[tuple[str, list[TextRow]]]:

@@ -129,6 +129,7 @@ def _text_candidates(names: list[str], id_position: int | None, sample: Rows) ->
     for sure_names in (("text",), TEXT_NAMES):
         if sure := [index for index in others if names[index] in sure_names]:
             return sure
+    others = [index for index in others if may_hold_text(names[index]) or not holds_a_detail(names[index])]
     likely = [index for index in others if may_hold_text(names[index])]
     if not likely:
         return others
@@ -139,6 +140,4 @@ def _text_candidates(names: list[str], id_position: int | None, sample: Rows) ->
 
     # A column called "note" may hold only remarks, so one that holds more text is a rival.
     most = max(map(chinese, likely))
-    return [
-        index for index in others if index in likely or (chinese(index) > most and not holds_a_detail(names[index]))
-    ]
+    return [index for index in others if index in likely or chinese(index) > most]
