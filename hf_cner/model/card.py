@@ -13,7 +13,7 @@ from .labels import entity_types
 
 Table = dict[str, Any]
 
-PACKAGES = ("transformers>=5.27,<5.28", "torch", "numba", "pytorch-crf", "rjieba")  # what this folder's code needs
+PACKAGES = ("transformers>=5.20,<6", "torch", "numba", "pytorch-crf", "rjieba")  # what this folder's code needs
 EXAMPLE = "患者上腹部疼痛，无恶心呕吐，行胃癌根治术后予奥沙利铂化疗。"
 
 _ARCHITECTURES = {

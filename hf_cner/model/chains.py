@@ -6,7 +6,7 @@ has the weight 0. Indices are unsigned where it matters, which spares a check on
 
 import numpy as np
 
-from .compiling import compiled
+from .compiling import compiled, compiled_part
 from .features import BEGIN, END, INSIDE, SINGLE
 
 _U = np.uint64
@@ -80,7 +80,7 @@ def sweep(
             scale = scales[index] = 1 / total
 
 
-@compiled
+@compiled_part
 def _join(so_far: float, one: float, other: float, best_only: bool) -> float:
     if best_only:
         better = one if one > other else other

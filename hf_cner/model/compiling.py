@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OWN_IMPORT = re.compile(rb"^from (\.|hf_cner\.)([\w.]+) import", re.MULTILINE)
+# Each of these shortens compilation. Without Numba's runtime a loop cannot allocate: its caller hands it the arrays.
+_OPTIONS = {"_nrt": False, "no_rewrites": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:
@@ -30,9 +32,14 @@ def compiled(function: Function) -> Function:
     folder = _cache_folder(Path(function.__code__.co_filename))
     users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        return numba.njit(function, cache=bool(folder), nogil=True, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = users_setting
+
+
+def compiled_part(function: Function) -> Function:
+    """For what only compiled functions call. Python must not: it has no way in, which saves compiling one."""
+    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
 
 
 def users_cache() -> Path:

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from .compiling import compiled
+from .compiling import compiled, compiled_part
 from .folding import FOLD, NEWLINE, TRADITIONAL, code_points, to_text
 from .matcher import Matcher
 from .sentences import START, mark_sentences, to_offsets
@@ -111,7 +111,7 @@ def segment(codes: np.ndarray, sentences: np.ndarray) -> np.ndarray:
     return to_offsets(np.delete(flags, separators + np.arange(len(separators))))
 
 
-@compiled
+@compiled_part
 def _hash(codes: np.ndarray, start: int, end: int) -> np.int64:
     """Part of the checkpoint format: a change would orphan every saved table."""
     state = np.uint64(0)
@@ -121,7 +121,7 @@ def _hash(codes: np.ndarray, start: int, end: int) -> np.int64:
     return np.int64(state >> np.uint64(33))
 
 
-@compiled
+@compiled_part
 def _position(index: int, start: int, end: int) -> int:
     if index == start:
         return BEGIN if end - start > 1 else SINGLE
@@ -165,17 +165,20 @@ def _mark_terms(
                     tags[index, term_type] = _position(index, start, end)
 
 
-@compiled
 def _lattice_words(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    length_bits = np.zeros(len(codes), np.int64)
-    for word in range(len(starts)):
-        if 2 <= ends[word] - starts[word] < LENGTH_BASE - 1:
-            length_bits[ends[word] - 1] |= 1 << (ends[word] - starts[word])
     words = np.zeros((len(codes), LATTICE_WORDS), np.int64)
-    for last in np.flatnonzero(length_bits):
-        slot = 0
-        for length in range(LENGTH_BASE - 2, 1, -1):
-            if slot < LATTICE_WORDS and length_bits[last] >> length & 1:
-                words[last, slot] = _hash(codes, last + 1 - length, last + 1) * LENGTH_BASE + length
-                slot += 1
+    longest_first = (starts - ends).argsort(kind="stable")
+    _mark_lattice(codes, starts[longest_first], ends[longest_first], words)
     return words
+
+
+@compiled
+def _mark_lattice(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, words: np.ndarray) -> None:
+    """Each word takes the first free slot at its last character, unless it is there already."""
+    for word in range(len(starts)):
+        last, length = ends[word] - 1, ends[word] - starts[word]
+        if 2 <= length < LENGTH_BASE - 1:
+            for slot in range(LATTICE_WORDS):
+                if words[last, slot] == 0 or words[last, slot] % LENGTH_BASE == length:
+                    words[last, slot] = _hash(codes, starts[word], last + 1) * LENGTH_BASE + length
+                    break

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .compiling import compiled
+from .compiling import compiled, compiled_part
 from .folding import FOLD, code_points
 
 Matches = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, exclusive ends, indices into the terms
@@ -35,7 +35,7 @@ class Matcher:
         return starts[kept], ends[kept], terms[kept]
 
 
-@compiled
+@compiled_part
 def _slot(edges: np.ndarray, key: int) -> int:
     mask = len(edges) - 1
     slot = (key * 0x2545F4914F6CDD1D >> 32) & mask
@@ -75,13 +75,17 @@ def _find_all(edges: np.ndarray, codes: np.ndarray, offsets: np.ndarray, found: 
     return count
 
 
-@compiled
 def leftmost_longest(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """A mask over matches that are ordered by start and then by end."""
     kept = np.zeros(len(starts), np.bool_)
+    _keep_leftmost_longest(starts, ends, kept)
+    return kept
+
+
+@compiled
+def _keep_leftmost_longest(starts: np.ndarray, ends: np.ndarray, kept: np.ndarray) -> None:
     covered = 0
     for match in range(len(starts)):
         if starts[match] >= covered and (match + 1 == len(starts) or starts[match + 1] != starts[match]):
             kept[match] = True
             covered = ends[match]
-    return kept

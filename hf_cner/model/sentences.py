@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import compiled
+from .compiling import compiled, compiled_part
 from .folding import NEWLINE, SPACE
 
 MAX_SENTENCE_LENGTH = 200
@@ -35,7 +35,7 @@ def _mark_sentences(codes: np.ndarray, offsets: np.ndarray, flags: np.ndarray) -
             start, flag = _sentence_end(codes, start, offsets[text + 1])
 
 
-@compiled
+@compiled_part
 def _sentence_end(codes: np.ndarray, start: int, text_end: int) -> tuple[int, int]:
     """Where the next sentence starts, and its flag."""
     limit = start + MAX_SENTENCE_LENGTH if start + MAX_SENTENCE_LENGTH < text_end else text_end
