@@ -28,7 +28,7 @@ _TENTHS = re.compile(r"[1-9一二三四五六七八九](?![\d.、天日次小周
 _LIST_NUMBER = re.compile(r"[1-9](?:[.、:)]| \D)|1[,;]|1\d[.)]")
 _DATE_OR_ID = re.compile(r"\d{7}|(?:19|20)\d\d(?:[-./]|\d\d$)|\d+([-./])\d+\1\d|0\d")
 _COUNTED = re.compile(r" ?[年月周天日号时点小分级期型岁项例h+]")
-_BROKEN_OFF = re.compile(r"[./\\?*×^_-][\d.?]|[,:] ?\d{1,3}(?![\d.、-])| \d|[/?]")
+_BROKEN_OFF = re.compile(r"[./\\?*×^_-][\d.?]|[,:] ?\d{1,3}(?![\d.、-])| \d|[/?]|&times|\([-+]+\)")
 # And what shows that they are one: a column of reference ranges, or a unit that is not in the lists.
 _LIKE_A_RESULT = re.compile(rf" {{1,8}}(?=[<>≤≥]|[\d.]{{1,9}}[-~—]){_REFERENCE}(?![-\d])| ?[a-zμ]{{1,6}}/")
 
@@ -63,7 +63,9 @@ class MeasurementReader:
         }
         flag = any_of(self._flags)
         link = rf"(?!{flag}(?![率细指])){any_of(lists['links'])}"  # not the 弱 of 弱阳性, but 阳性率
-        self._lead = re.compile(rf"\)?(?:{_ASIDE}|{_DATE}|{_WHEN}|{_CHARGE}|:\n| |{link}){{0,16}}+")
+        self._lead = re.compile(
+            rf"\)?(?:{_BRACKETED_REFERENCE},|{_ASIDE}|{_DATE}|{_WHEN}|{_CHARGE}|:\n| |{link}){{0,16}}+"
+        )
         self._verdict = re.compile(rf"{flag}(?!对照|体征)|(?P<grade>{_GRADE})")
         self._number = re.compile(rf"(?:{any_of(lists['bounds'])} ?)?(?P<minus>[-−])?(?P<number>{_THOUSANDS}|{NUMBER})")
         self._unit = re.compile(
@@ -82,7 +84,7 @@ class MeasurementReader:
 
         Its places count from `end`.
         """
-        if note.endswith(self._lists["never_after"], 0, start):
+        if note.endswith(self._lists["never_after"], 0, start) or _is_cut_from_a_word(note, start):
             return None
         name, text, next_name = note[start:end].strip(), note[end : end + self.REACH], next_name - end
         place = self._skip_lead(name, text)
@@ -233,6 +235,13 @@ class MeasurementReader:
                 return None
             return found._replace(numbers=numbers) if len(numbers) > 1 or found.unit else None
         return found
+
+
+def _is_cut_from_a_word(note: str, start: int) -> bool:
+    """The ck of Maverick, but not the P of T36CP80, where a unit comes before."""
+    if not (is_latin(note[start]) and is_latin(note[start - 1 : start])):
+        return False
+    return not re.search(r"[\d/] ?[a-z]+$", note[max(start - 7, 0) : start])
 
 
 def _is_grade(signs: str, before: str, following: str) -> bool:

@@ -17,6 +17,7 @@ _NUMBER = re.compile(NUMBER)
 _GAP = "[ \ufffd]{0,2}"
 _BETWEEN_NUMBERS = r"(?:[×x*✕╳乘~—–至]|--?|&times;)"
 _BREAK = re.compile(r"[,。;!?\n\d及伴并与见]")  # between a size and a later lesion
+_DISTANCE = re.compile(r"距[^,。;\d见及示]*$")
 _LARGEST_IS_AT = re.compile("较?最?大[者的].{0,2}位于")
 
 
@@ -62,6 +63,8 @@ class SizeReader:
         """The lesion that a size belongs to, of the note's `lesions`, which are in order."""
         first = max(0, size.start - REACH)
         before = text[first : size.start]
+        if _DISTANCE.search(before[-8:]):
+            return None
         first += max(map(before.rfind, "。;\n")) + 1
         clause = max(text.rfind(",", first, size.start) + 1, first)
         # The subject is what the clause says before words such as 最大直径约.
