@@ -10,7 +10,7 @@ from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, ski
 from hf_cner.data.fields import Column, Field
 from hf_cner.model.folding import fold
 
-TNM_REACH = 150  # characters after a tumour
+TNM_REACH = 600  # characters after a tumour: a whole pathology report may come between
 LONGEST = 24  # of a stage itself
 
 _TNM = re.compile(
@@ -21,8 +21,8 @@ _TNM = re.compile(
     re.VERBOSE,
 )
 _LEVEL = r"(?:[ivⅰ-ⅴ]{1,4}+|[0-5一二三四五])(?:[a-c][1-3]?)?"
-# A stage may open the next sentence, if that says so.
-_SAME_SENTENCE = re.compile(r"[^。\n]*(?:。[ ,]{0,2}(?=.{0,4}分期)[^。\n]*)?")
+# In a later sentence, a stage must open it or be announced.
+_ANNOUNCES = re.compile(r"(?:分期|病理|诊断|[。\n])[ :,(为提示]{0,4}$")
 _HINT = re.compile(r"[期级度类°]|[a-z][ :]?[\dⅰ-ⅴa-d]")  # every grade holds one, and most text none
 _INTRODUCES = "为有患示断虑"  # ends a word that a grade may follow: 诊断III期肺癌
 
@@ -45,7 +45,7 @@ class StageRules(Annotator):
             re.VERBOSE,
         )
         self._links = re.compile(rf"(?:{any_of(lists['links'])}| ){{0,8}}+")
-        self._tumour, self._spread = re.compile(any_of(lists["tumours"])), re.compile(any_of(lists["spread"]))
+        self._tumour, self._bystander = re.compile(any_of(lists["tumours"])), re.compile(any_of(lists["bystanders"]))
 
     def __call__(self, reading: Reading) -> Columns:
         found: dict[int, Place] = {}
@@ -54,12 +54,13 @@ class StageRules(Annotator):
             for span, start, end in reversed(diagnoses):
                 place = None
                 if self._tumour.search(text, start, end):
-                    is_spread = self._spread.search(text, start, end + 2) is not None  # the 癌转移 in a report
-                    limit = end + (LONGEST if is_spread else TNM_REACH)
+                    # The 癌转移 or 腺瘤 in a report does not come between a tumour and its stage.
+                    is_bystander = end - start == 1 or self._bystander.search(text, start, end + 2) is not None
+                    limit = end + (LONGEST if is_bystander else TNM_REACH)
                     place = self._tnm(
-                        text, start, end, min(limit, next_tumour) if next_tumour >= end else limit, is_spread
+                        text, start, end, min(limit, next_tumour) if next_tumour >= end else limit, is_bystander
                     )
-                    next_tumour = next_tumour if is_spread else start
+                    next_tumour = next_tumour if is_bystander else start
                 if place := place or self._grade_of(text, start, end, next_diagnosis):
                     found[span] = offset + place[0], offset + place[1]
                 next_diagnosis = start
@@ -71,15 +72,17 @@ class StageRules(Annotator):
                 stages[span] = stage
         return {"stage": stages}
 
-    def _tnm(self, text: str, start: int, end: int, limit: int, is_spread: bool) -> Place | None:
-        """In the tumour's name or the rest of its sentence, or else directly before it."""
+    def _tnm(self, text: str, start: int, end: int, limit: int, is_bystander: bool) -> Place | None:
+        """In the tumour's name or after it, or else directly before it."""
         tnm = _TNM.search(text, start, limit)
         if tnm is None:
             tnm = _TNM.search(text, max(0, start - LONGEST), start)
             return tnm.span() if tnm and text[tnm.end() : start] in ("", "期", "期的") else None
         between = text[end : tnm.start()]
-        is_own = not between.strip("( ") if is_spread else _SAME_SENTENCE.fullmatch(between)
-        return tnm.span() if is_own else None
+        if is_bystander:
+            return None if between.strip("( ") else tnm.span()
+        is_same_sentence = "。" not in between and "\n" not in between
+        return tnm.span() if is_same_sentence or _ANNOUNCES.search(between[-10:]) else None
 
     def _grade_of(self, text: str, start: int, end: int, next_diagnosis: int) -> Place | None:
         """Directly before the name, inside it, or after it and its links."""
