@@ -252,3 +252,9 @@ def test_a_blank_token_beside_other_columns(tmp_path, content):
 
 def test_a_conll_note_that_an_empty_line_ends_is_not_cut(tmp_path):
     assert [text for text, _ in read(tmp_path, {"a": "token tag\n" + conll(BIO) * 2 + "\n"})] == [TEXT * 2]
+
+
+@pytest.mark.parametrize("row", [{"patient": "P1"}, {"text": None, "note": "已审核"}])
+def test_another_key_does_not_stand_in_for_a_missing_text(row):
+    with pytest.raises(CnerError, match='no "text"'):
+        read_splits([row | {"entities": []}])

@@ -51,19 +51,19 @@ def _read_record(record: dict[str, Any], source: str, tally: Tally) -> Draft | N
         regions = label_studio.task_regions(record, source, tally)
         if regions is None:
             return None
-        return _text_and_spans({"id": record.get("id"), **record["data"]}, regions, source)
+        return _label_studio_note({"id": record.get("id"), **record["data"]}, regions, source)
     has_tokens = any(isinstance(record.get(key), list) for key in _TOKEN_KEYS)
     has_spans = any(isinstance(record.get(key), list) for key in SPAN_LIST_KEYS if key not in _TAG_KEYS)
     if has_tokens and not has_spans and not _holds_spans(record):
         return _with_columns(_tokens_and_tags(record, source, tally), record)
     if label_studio.is_flat_export(record) and (regions := label_studio.take_flat_regions(record)):
-        return _text_and_spans(record, regions, source)
+        return _label_studio_note(record, regions, source)
     # doccano may put a list of a note's classes under "label", beside "entities".
     key = next((key for key in SPAN_LIST_KEYS if isinstance(record.get(key), list | dict)), None)
     if key is None and not label_studio.is_flat_export(record):
         raise CnerError('the row has no "entities" list; a note without entities needs an empty one')
     items = as_list(record.pop(key)) if key else []
-    draft = _text_and_spans(record, items, source)
+    draft = _text_and_spans(record, _text_keys(record), items, source)
     # spaCy has doccano's lists of three too, but under "entities", and counts code points.
     if any(key != "entities" if isinstance(item, list) else "start_offset" in item for item in items):
         draft.counting = UTF16
@@ -76,9 +76,14 @@ def _holds_spans(record: dict[str, Any]) -> bool:
     return any(isinstance(item, list | dict) for items in lists for item in items)
 
 
+def _string_keys(record: dict[str, Any]) -> list[str]:
+    keys = ["text"] if "text" in record else [key for key in record if key not in ("id", "group")]
+    return [key for key in keys if isinstance(record[key], str)]
+
+
 def _text_keys(record: dict[str, Any]) -> list[str]:
     """The keys that may hold the note, which go by the same names as a table's columns."""
-    strings = [key for key, value in record.items() if isinstance(value, str) and key not in ("id", "group")]
+    strings = _string_keys(record)
     return (
         [key for key in _TEXT_KEYS if key in strings][:1]
         or [key for key in strings if simplified(key) in TEXT_NAMES]
@@ -86,15 +91,18 @@ def _text_keys(record: dict[str, Any]) -> list[str]:
     )
 
 
-def _text_and_spans(record: dict[str, Any], items: list[Any], source: str) -> Draft:
-    others = [key for key in record if key not in ("id", "group")]
-    keys = _text_keys(record) or [key for key in others if isinstance(record[key], str) and "text" not in record]
-    if len(keys) != 1:
+def _label_studio_note(data: dict[str, Any], regions: list[Any], source: str) -> Draft:
+    # A project may call its text anything.
+    draft = _text_and_spans(data, _text_keys(data) or _string_keys(data), regions, source)
+    label_studio.refuse_an_address(draft.note.text)
+    return draft
+
+
+def _text_and_spans(record: dict[str, Any], text_keys: list[str], items: list[Any], source: str) -> Draft:
+    if len(text_keys) != 1:
         raise CnerError('the row has no "text" string')
-    text = note_text(record.pop(keys[0]))
-    label_studio.refuse_an_address(text)
-    spans = [span for item in items for span in read_spans(item)]
-    return _with_columns(Draft(Note("", text, source=source), spans), record)
+    note = Note("", note_text(record.pop(text_keys[0])), source=source)
+    return _with_columns(Draft(note, [span for item in items for span in read_spans(item)]), record)
 
 
 def _with_columns(draft: Draft, rest: dict[str, Any]) -> Draft:
