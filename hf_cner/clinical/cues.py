@@ -23,9 +23,9 @@ BACKWARD, ANSWER, TRAILING, UNEXPLAINED, SUBJECT, NORMAL, ADVICE = (1 << bit for
 VERB, GIVES, HAS, COMPANY, CANCELS, CONDITION, JOINER, ALTERNATIVE = (1 << bit for bit in range(16, 24))
 FILLER, MODIFIER, SUMMARY, TOPIC, FINDING, UNRELATED, IGNORED = (1 << bit for bit in range(24, 31))
 SENTENCE_END, CLAUSE_END, COLON, OPENING, CLOSING, ITEM, BLANK, HEADING, ORDERS = (1 << bit for bit in range(31, 40))
-ELABORATES, POINTS, WITHIN, UNSITED, LESION = (1 << bit for bit in range(40, 45))
-ENTITY, BODY_PART, DESCRIPTION, SYMPTOM, SIGN, DIAGNOSIS, DRUG, OPERATION, TEST = (1 << bit for bit in range(45, 54))
-ENDS = 1 << 54  # `ENDS << assertion` ends the scope of that assertion
+ELABORATES, POINTS, WITHIN, UNSITED, LESION, LAST_JOINER, EXCLUDES = (1 << bit for bit in range(40, 47))
+ENTITY, BODY_PART, DESCRIPTION, SYMPTOM, SIGN, DIAGNOSIS, DRUG, OPERATION, TEST = (1 << bit for bit in range(47, 56))
+ENDS = 1 << 56  # `ENDS << assertion` ends the scope of that assertion
 
 LOOKS_AHEAD = FORWARD | LIST | TREATMENT | ILLNESS | ORDER | ADJACENT | NORMAL
 LOOKS_BACK = BACKWARD | ANSWER | TRAILING | UNEXPLAINED | SUBJECT | NORMAL
@@ -62,8 +62,10 @@ _LISTS = {
         "has": HAS,
         "company": COMPANY,
         "cancels": CANCELS,
+        "excludes": EXCLUDES,
         "conditions": CONDITION,
         "joiners": JOINER,
+        "last_joiners": JOINER | LAST_JOINER,
         "alternatives": ALTERNATIVE,
         "fillers": FILLER,
         "modifiers": MODIFIER,

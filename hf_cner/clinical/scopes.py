@@ -22,6 +22,7 @@ from hf_cner.clinical.cues import (
     CONDITION,
     DIAGNOSIS,
     DRUG,
+    ELABORATES,
     ENDS,
     ENDS_ANY,
     ENTITY,
@@ -37,6 +38,7 @@ from hf_cner.clinical.cues import (
     IN_LIST,
     ITEM,
     JOINER,
+    LAST_JOINER,
     LESION,
     LIST,
     LOOKS_AHEAD,
@@ -70,6 +72,7 @@ from hf_cner.model.compiling import compiled
 _CANCEL_DISTANCE = 4  # 无(任何明显)诱因
 _LONGEST_ITEM = 5  # of a list, if it is no entity
 _UNCLAIMED = -1
+_STATEMENT, _BARE_LIST, _SUMMED_UP_LIST = range(3)  # 眩晕3天; 眩晕、复视; 眩晕等不适
 
 
 def find_cues(stream: np.ndarray) -> np.ndarray:
@@ -78,7 +81,8 @@ def find_cues(stream: np.ndarray) -> np.ndarray:
     claims = np.full(len(tokens), _UNCLAIMED)  # the last token is a plain heading
     _drop_idle_cues(tokens)
     # From the weakest claims to the strongest, which overwrite them.
-    _claim_widely(tokens, claims)
+    if np.bitwise_or.reduce(tokens["role"]) & (SECTION | SENTENCE | RELATIVE | ADVICE):
+        _claim_widely(tokens, claims)
     _claim_nearby(tokens, claims)
     return tokens.take(claims)
 
@@ -96,9 +100,10 @@ def _drop_idle_cues(tokens: np.ndarray) -> None:
         elif role & LOOKS_AHEAD:
             # What is given or done is a name, whatever it begins with: 予无环鸟苷.
             is_one_character = tokens[cue].end - tokens[cue].start == 1
-            if is_one_character and tokens[cue - 1].role & GIVES and not tokens[cue].gap and following.gap:
+            is_name = following.gap or following.role & (DRUG | OPERATION)
+            if is_one_character and tokens[cue - 1].role & GIVES and not tokens[cue].gap and is_name:
                 tokens[cue].role = 0
-            elif role & ADJACENT and (following.gap or not following.role & ENTITY):
+            elif role & ADJACENT and (following.start > tokens[cue].end or not following.role & ENTITY):
                 tokens[cue].role = role & ~ADJACENT
             elif _is_cancelled(tokens, cue):
                 tokens[cue].role = ENDS << ABSENT | CANCELS
@@ -158,7 +163,7 @@ def _closes_phrase(tokens: np.ndarray, cue: int) -> bool:
         return False
     if tokens[cue - 1].role & COLON and tokens[cue - 2].role & ENTITY and not tokens[cue].gap:
         is_next_field = following.role & ENTITY and tokens[cue + 2].role & COLON and not tokens[cue + 2].gap
-        if is_next_field or following.role & (OPENING | ITEM):
+        if is_next_field or following.role & (OPENING | FILLER) == OPENING:
             return True
     if following.role & ITEM:
         return True
@@ -233,7 +238,7 @@ def _claim_sentence(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
             return
         if role & HEADING or (role & (SENTENCE | RELATIVE) and tokens[token].assertion == tokens[cue].assertion):
             return
-        if role & BLANK and tokens[token + 1].role & ENTITY and not _list_goes_on(tokens, token):
+        if role & BLANK and tokens[token + 1].role & ENTITY and _rate_clause(tokens, token) == _STATEMENT:
             return
         _claim(tokens, token, cue, claims)
         token += 1
@@ -261,41 +266,45 @@ def _claim_ahead(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     for token in range(cue + 1, len(tokens)):
         role, gap, previous = tokens[token].role, tokens[token].gap, tokens[token - 1].role
         depth += (role & OPENING != 0) - (role & CLOSING != 0)
-        if depth < 0 or role & HEADING:
+        if depth < 0 or role & HEADING or (reach & ADJACENT and (gap or not role & ENTITY)):
             return
+        if assertion == HYPOTHETICAL and role & (LOOKS_AHEAD | CLAUSE_END):
+            aim = tokens[token + 1 if role & CLAUSE_END else token]
+            if aim.role & EXCLUDES:  # 建议复查，排除肿瘤
+                aim.assertion = UNCERTAIN
         if role & LOOKS_AHEAD:
-            if assertion == HYPOTHETICAL and role & FORWARD and role & ANSWER and tokens[token].assertion == ABSENT:
-                tokens[token].assertion = UNCERTAIN  # 建议复查排除肿瘤
-            return
-        if reach & ADJACENT and (gap or not role & ENTITY):
             return
 
         if role & ITEM and previous & COLON:  # 否认：1.发热 2.盗汗
             is_numbered = True
-        elif is_numbered and role & STOP and not role & ITEM and tokens[token + 1].role & STOP:
-            pass
         elif role & STOP:
-            may_pass = is_numbered if role & ITEM else reach & LIST != 0 and not role & SENTENCE_END
-            is_free = role & ITEM and assertion != ABSENT
             if not (
-                may_pass and (has_object or 0 < gap <= _LONGEST_ITEM) and (is_free or _list_goes_on(tokens, token))
+                _numbering_goes_on(tokens, cue, token) if is_numbered else _passes_pause(tokens, cue, token, has_object)
             ):
                 return
         elif role & COLON:
             if has_object or gap > _LONGEST_ITEM:
                 return
         elif role & (VERB | ENDS << assertion):
-            # The cue's own verb: 未诉有, 否认曾患, 拒绝进一步行.
-            is_next = not gap and (token == cue + 1 or previous & (MODIFIER | RELATIVE | VERB) != 0)
-            is_own = role & (VERB | GIVES) and (is_next or (reach & TREATMENT and role & GIVES))
-            if has_object or not is_own:
+            if _ends_scope(tokens, cue, token, has_object):
                 return
-        elif role & ENTITY:
-            if role & TEST and has_object and not previous & (JOINER | STOP) and not reach & (TREATMENT | ORDER):
-                return
-            if _is_object(tokens, token, cue, claims):
-                _claim(tokens, token, cue, claims)
-        has_object = has_object or role & (ENTITY | FINDING | UNRELATED) != 0
+        elif role & TEST and has_object and not previous & (JOINER | STOP) and not reach & (TREATMENT | ORDER):
+            return  # a report without punctuation goes on to the next test
+        elif role & ENTITY and _is_object(tokens, token, cue, claims):
+            _claim(tokens, token, cue, claims)
+        has_object |= role & (ENTITY | FINDING | UNRELATED) != 0
+
+
+@compiled
+def _ends_scope(tokens: np.ndarray, cue: int, word: int, has_object: bool) -> bool:
+    """Not the cue's own verb (未诉有, 否认曾患, 拒绝进一步行), nor an item of its list (建议随诊或手术)."""
+    role = tokens[word].role
+    if not role & (VERB | GIVES):
+        return not tokens[word + 1].role & JOINER or tokens[word + 1].gap > 0
+    if tokens[cue].role & TREATMENT and role & GIVES:
+        return has_object
+    is_next = word == cue + 1 or tokens[word - 1].role & (MODIFIER | RELATIVE | VERB) != 0
+    return has_object or tokens[word].gap > 0 or not is_next
 
 
 @compiled
@@ -304,48 +313,67 @@ def _is_object(tokens: np.ndarray, entity: int, cue: int, claims: np.ndarray) ->
     role, reach = tokens[entity].role, tokens[cue].role
     if reach & ILLNESS:
         return not role & CARE
-    if not reach & TREATMENT or role & CARE or not role & (SYMPTOM | SIGN | DIAGNOSIS):
+    if not reach & (TREATMENT | ORDER) or role & CARE or not role & (BODY_PART | SYMPTOM | SIGN | DIAGNOSIS):
         return True
-    # Whatever its label, what is named as the thing given is a treatment.
-    is_named = (
-        entity == cue + 1
-        or tokens[entity - 1].role & GIVES
-        or (tokens[entity - 1].role & JOINER and claims[entity - 2] == cue)
-    )
-    following = tokens[entity + 1]
-    return (
-        is_named != 0
-        and not tokens[entity].gap
-        and not role & DIAGNOSIS
-        and not following.role & (CARE | UNRELATED | CANCELS)
-    )
+    names_care = tokens[entity + 1].role & (CARE | UNRELATED) != 0
+    if role & (BODY_PART | SIGN | DIAGNOSIS):
+        return names_care and role & BODY_PART != 0  # 建议胃镜
+    # A symptom's label may be wrong, where it is named as the thing given.
+    is_listed = tokens[entity - 1].role & JOINER != 0 and claims[entity - 2] == cue
+    is_named = entity == cue + 1 or tokens[entity - 1].role & GIVES != 0 or is_listed
+    return is_named and not (tokens[entity].gap or names_care or tokens[entity + 1].role & CANCELS)
 
 
 @compiled
-def _list_goes_on(tokens: np.ndarray, stop: int) -> bool:
-    """Whether the clause after `stop` only names more findings, and says nothing of its own about them."""
-    first, last_item = tokens[stop + 1], tokens[stop - 1].role
-    # 无压痛，双下肢水肿 is a new statement, unless a word sums it up: 等, 病史.
-    needs_summary = first.role & BODY_PART != 0 and first.end - first.start > 1
-    is_summed_up = False
-    if first.role & TOPIC or (first.role & CARE and not last_item & CARE):
+def _numbering_goes_on(tokens: np.ndarray, cue: int, stop: int) -> bool:
+    if tokens[stop].role & ITEM:
+        return tokens[cue].assertion != ABSENT or _rate_clause(tokens, stop) != _STATEMENT
+    return tokens[stop + 1].role & STOP != 0
+
+
+@compiled
+def _passes_pause(tokens: np.ndarray, cue: int, stop: int, has_object: bool) -> bool:
+    """Whether a list goes on past a comma or a blank: 无耳鸣，眩晕."""
+    role, reach = tokens[stop].role, tokens[cue].role
+    if role & (SENTENCE_END | ITEM) or not reach & (LIST | FORWARD):
         return False
+    if not (has_object or 0 < tokens[stop].gap <= _LONGEST_ITEM):
+        return False
+    # 及 and 等 mark a list's last item.
+    last_joiner = tokens[stop - 3] if tokens[stop - 2].role & BODY_PART else tokens[stop - 2]
+    is_complete = has_object and last_joiner.role & LAST_JOINER != 0
+    is_open = (reach & LIST != 0 and not is_complete) or (role & BLANK != 0 and not has_object)
+    return _rate_clause(tokens, stop) >= (_BARE_LIST if is_open else _SUMMED_UP_LIST)
+
+
+@compiled
+def _rate_clause(tokens: np.ndarray, stop: int) -> int:
+    """How plainly the clause after `stop` only names more findings, and says nothing of its own about them."""
+    first = tokens[stop + 1]
+    if first.role & TOPIC or (first.role & CARE and not tokens[stop - 1].role & CARE):
+        return _STATEMENT
+    is_whole_body_part = first.role & BODY_PART and first.end - first.start > 1  # 无压痛，双下肢水肿
+    rating = _STATEMENT if is_whole_body_part else _BARE_LIST
     token = stop + 1
     while True:
-        role, gap = tokens[token].role, tokens[token].gap
-        if gap and not is_summed_up:
-            if gap > _LONGEST_ITEM or not role & (IN_LIST | FINDING) or tokens[token - 1].role & (SYMPTOM | SIGN):
-                return False
-            needs_summary = True
-        if role & STOP:
-            return (
-                is_summed_up
-                and (not gap or not tokens[token - 1].role & SUMMARY or tokens[token - 1].role & JOINER != 0)
-                or not (needs_summary or is_summed_up)
-            )
-        if not role & (ENTITY | FINDING | IN_LIST | OPENING | CLOSING) and not (is_summed_up and role & MODIFIER):
-            return False
-        is_summed_up = is_summed_up or role & SUMMARY != 0
+        role, gap, previous = tokens[token].role, tokens[token].gap, tokens[token - 1].role
+        if gap and rating == _SUMMED_UP_LIST:
+            if role & STOP and not previous & JOINER:  # 病史10年
+                return _STATEMENT
+        elif gap:
+            is_unknown_item = gap <= _LONGEST_ITEM and role & (IN_LIST | FINDING) and not previous & (SYMPTOM | SIGN)
+            if not is_unknown_item:
+                return _STATEMENT
+            rating = _STATEMENT
+        if role & STOP or (role & LIST and previous & SUMMARY):
+            is_elaborated = role & CLAUSE_END and tokens[token + 1].role & ELABORATES and not tokens[token + 1].gap
+            return _STATEMENT if is_elaborated else rating
+        if role & SUMMARY:
+            rating = _SUMMED_UP_LIST
+        elif not role & (
+            ENTITY | FINDING | IN_LIST | OPENING | CLOSING | (MODIFIER if rating == _SUMMED_UP_LIST else 0)
+        ):
+            return _STATEMENT
         token += 1
 
 

@@ -108,13 +108,13 @@ def _look_inside(ends: np.ndarray, roles: np.ndarray, holders: np.ndarray, links
 
 @compiled
 def _link(tokens: np.ndarray, codes: np.ndarray, links: np.ndarray) -> None:
-    complaint = 0  # the sentence's latest description that has a site
+    complaint = np.int64(0)  # the sentence's latest description that has a site
     subject = 0  # the body part that opened the latest clause to have one
     clause = 0  # the first token of this clause
     for token in range(len(tokens)):
         role, link = tokens[token].role, links[token]
         if role & (SENTENCE_END | ITEM) or (role & CARE and tokens[token + 1].role & COLON):
-            complaint = subject = 0
+            complaint, subject = np.int64(0), 0
         if role & STOP:
             clause = token + 1
         elif role & BODY_PART and (subject < clause or tokens[token - 1].role & JOINER):

@@ -106,10 +106,9 @@ class TokenReader:
                 places[start] = cues.meanings[meaning, 0], start, end, 0, cues.meanings[meaning, 1]
         _place_entities(spans.starts, spans.ends, span_roles, places)
 
-        stream, holders = np.empty(len(places) + len(openings), TOKEN), np.empty(len(span_roles), np.int64)
-        count = _line_up(batch.codes, batch.offsets, cues.meanings[openings], places, stream)
-        _find_holders(stream, spans.starts, holders)
-        return Tokens(stream[:count], holders, span_roles)
+        stream = np.empty(len(places) + len(openings), TOKEN)
+        stream = stream[: _line_up(batch.codes, batch.offsets, cues.meanings[openings], places, stream)]
+        return Tokens(stream, stream["end"].searchsorted(spans.starts, "right"), span_roles)
 
 
 _same_reader = lru_cache(maxsize=8)(TokenReader)
@@ -227,7 +226,9 @@ def _line_up(
         while position < note_end:
             start, role, assertion = position, places[position].role, places[position].assertion
             previous = stream[count - 1].role if gap == 0 else 0
-            if not role & ENTITY and (codes[position] == SPACE or (codes[position] == NEWLINE and previous & COLON)):
+            if (not role and codes[position] == SPACE) or (
+                codes[position] == NEWLINE and previous & COLON and not role & ENTITY
+            ):
                 position += 1
                 while position < note_end and codes[position] == SPACE and not places[position].role:
                     position += 1
@@ -261,12 +262,3 @@ def _is_spacing(previous: int, following: int, has_subject: bool) -> bool:
         return True
     leads_on = (LOOKS_AHEAD ^ ORDER) | SENTENCE | RELATIVE | STOP | JOINER | COLON | OPENING | MODIFIER | VERB | GIVES
     return previous & leads_on != 0 and not previous & SUMMARY
-
-
-@compiled
-def _find_holders(stream: np.ndarray, starts: np.ndarray, holders: np.ndarray) -> None:
-    token = 0
-    for span in range(len(starts)):
-        while stream[token].end <= starts[span]:
-            token += 1
-        holders[span] = token
