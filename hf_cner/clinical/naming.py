@@ -38,10 +38,9 @@ class NameRules(Annotator):
         names, previous = words.copy(), -1
         # From the last site of each finding to its first, so that each goes in front.
         for span, part in reversed(reading.shared(self._find_sites)):
-            joiner = "、" if span == previous else ""
-            if ends[part] <= starts[span] or ends[span] <= starts[part]:
-                names[span] = words[part] + joiner + names[span]
-            else:  # the finding holds its body part, or the end of it
+            if starts[part] < starts[span] < ends[part]:  # the finding holds the end of its body part
                 names[span] = text[starts[part] : starts[span]].replace("\n", "") + names[span]
+            elif words[part] not in names[span]:
+                names[span] = words[part] + ("、" if span == previous else "") + names[span]
             previous = span
         return {"name": names}

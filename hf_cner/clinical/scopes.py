@@ -26,6 +26,7 @@ from hf_cner.clinical.cues import (
     ENDS,
     ENDS_ANY,
     ENTITY,
+    EXCLUDES,
     FAMILY,
     FILLER,
     FINDING,
@@ -98,6 +99,11 @@ def _drop_idle_cues(tokens: np.ndarray) -> None:
         if role & ORDER and not is_in_orders:
             tokens[cue].role = role & ~ORDER
         elif role & LOOKS_AHEAD:
+            denial = tokens[cue - 1]
+            if role & EXCLUDES and denial.assertion == ABSENT and tokens[cue].gap <= _CANCEL_DISTANCE:
+                # Two negatives make one doubt: 没有完全排除.
+                tokens[cue].role, tokens[cue].assertion, tokens[cue].start = ILLNESS | TRAILING, UNCERTAIN, denial.start
+                denial.role = 0
             # What is given or done is a name, whatever it begins with: 予无环鸟苷.
             is_one_character = tokens[cue].end - tokens[cue].start == 1
             is_name = following.gap or following.role & (DRUG | OPERATION)
@@ -165,8 +171,8 @@ def _closes_phrase(tokens: np.ndarray, cue: int) -> bool:
         is_next_field = following.role & ENTITY and tokens[cue + 2].role & COLON and not tokens[cue + 2].gap
         if is_next_field or following.role & (OPENING | FILLER) == OPENING:
             return True
-    if following.role & ITEM:
-        return True
+    if following.role & ITEM:  # 否认 1.发热 opens a list
+        return tokens[cue].gap > 0 or not tokens[cue - 1].role & (SENTENCE_END | CLAUSE_END)
     closers = STOP | CLOSING | (OPENING | COLON if role & TRAILING else 0)
     return following.role & closers != 0 or (
         following.role & JOINER != 0 and following.end - following.start == 1 and not role & NORMAL
@@ -191,19 +197,20 @@ def _claim_section(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     token = cue + 1
     while not tokens[token].role & HEADING:
         role = tokens[token].role
-        if role & ENDS << assertion and role & ENDS_ANY != ENDS_ANY and _opens_clause(tokens, token, assertion):
+        previous, following = tokens[token - 1].role, tokens[token + 1].role
+        is_end = role & ENDS << assertion != 0 and role & ENDS_ANY != ENDS_ANY
+        if assertion == FAMILY:
+            # It may mention the patient (与患者类似, 患者父亲). An examination may follow it without a heading.
+            is_examination = role & TEST != 0 or (role & BODY_PART != 0 and following & COLON != 0)
+            is_end = (is_end and previous & STOP != 0 and not following & RELATIVE) or (
+                is_examination and previous & SENTENCE_END != 0
+            )
+            is_end = is_end and not tokens[token].gap
+        if is_end:
             return
-        if not role & passed_over:
+        if not role & passed_over or (role & SYMPTOM and previous & COLON and assertion == ALLERGY):
             claims[token] = cue
         token += 1
-
-
-@compiled
-def _opens_clause(tokens: np.ndarray, token: int, assertion: int) -> bool:
-    """The family history speaks of the patient too (与患者类似, 患者父亲), but not as the subject of a clause."""
-    if assertion != FAMILY:
-        return True
-    return tokens[token - 1].role & STOP != 0 and not tokens[token].gap and not tokens[token + 1].role & RELATIVE
 
 
 @compiled
@@ -219,7 +226,7 @@ def _is_ill(tokens: np.ndarray, relative: int) -> bool:
         role = tokens[token].role
         if role & (SENTENCE_END | ITEM | RELATIVE) or (role & ENDS << FAMILY and role & ENDS_ANY != ENDS_ANY):
             return False
-        is_direct = is_direct and not tokens[token].gap and not role & (STOP | VERB)
+        is_direct = is_direct and not tokens[token].gap and not role & (STOP | VERB | GIVES)
         if role & (HAS | ENTITY):
             return role & (HAS | DIAGNOSIS) != 0 or is_direct or tokens[token - 1].role & OPENING != 0
         token += 1
@@ -248,7 +255,7 @@ def _claim_sentence(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
 def _claim_condition(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     """Advice makes a condition of the clause before it, if that is marked as one: 出现发热请就诊, 发热时及时就医."""
     last = cue - 2 if tokens[cue - 1].role & CLAUSE_END and not tokens[cue].gap else cue - 1
-    first, is_condition = last, False
+    first, is_condition = last, tokens[cue].role & CONDITION != 0
     while not tokens[first].role & (STOP | ADVICE):
         is_condition = is_condition or tokens[first].role & CONDITION != 0
         first -= 1
@@ -275,7 +282,7 @@ def _claim_ahead(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
         if role & LOOKS_AHEAD:
             return
 
-        if role & ITEM and previous & COLON:  # 否认：1.发热 2.盗汗
+        if role & ITEM and (previous & COLON or (token == cue + 1 and not (gap or has_object))):  # 否认：1.发热 2.盗汗
             is_numbered = True
         elif role & STOP:
             if not (
@@ -352,8 +359,9 @@ def _rate_clause(tokens: np.ndarray, stop: int) -> int:
     first = tokens[stop + 1]
     if first.role & TOPIC or (first.role & CARE and not tokens[stop - 1].role & CARE):
         return _STATEMENT
-    is_whole_body_part = first.role & BODY_PART and first.end - first.start > 1  # 无压痛，双下肢水肿
-    rating = _STATEMENT if is_whole_body_part else _BARE_LIST
+    # 无压痛，双下肢水肿 has a new subject, and 无头晕，头痛 has not.
+    has_subject = first.role & BODY_PART and (first.end - first.start > 1 or tokens[stop + 2].role & SIGN)
+    rating = _STATEMENT if has_subject else _BARE_LIST
     token = stop + 1
     while True:
         role, gap, previous = tokens[token].role, tokens[token].gap, tokens[token - 1].role
@@ -422,7 +430,9 @@ def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, is_tr
     for token in range(cue - 1, -1, -1):
         role = tokens[token].role
         depth += (role & CLOSING != 0) - (role & OPENING != 0)
-        if role & (STOP | ASSERTS | VERB | CANCELS | ENDS_ANY) or depth < 0 or (role & COLON and is_trailing):
+        if role & (STOP | ASSERTS | VERB | CANCELS) or depth < 0 or (role & COLON and is_trailing):
+            return
+        if role & ENDS_ANY and not (is_trailing and tokens[token].end == tokens[cue].start):  # 肺癌仍不能除外
             return
         if role & ALTERNATIVE and is_trailing:
             may_pass_finding = True

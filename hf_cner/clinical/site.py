@@ -25,6 +25,7 @@ from hf_cner.clinical.cues import (
     SENTENCE_END,
     SIGN,
     STOP,
+    TEST,
     UNRELATED,
     UNSITED,
     VERB,
@@ -37,6 +38,7 @@ from hf_cner.model.compiling import compiled
 MAX_SITES = 16  # keeps the output linear when a long list of body parts meets a long list of descriptions
 _SYMPTOM_DISTANCE = 12  # characters from a body part to its description: 左上腹(突然出现剧烈)绞痛
 _SIGN_DISTANCE = 36  # to a sign, whose size may come between
+_SUBJECT_DISTANCE = 50  # to a sign in a later clause
 _COMPARED = 8  # how much of a complaint is searched for the last character of a later description
 _LINK = np.dtype(
     [
@@ -115,9 +117,13 @@ def _link(tokens: np.ndarray, codes: np.ndarray, links: np.ndarray) -> None:
         role, link = tokens[token].role, links[token]
         if role & (SENTENCE_END | ITEM) or (role & CARE and tokens[token + 1].role & COLON):
             complaint, subject = np.int64(0), 0
+        elif role & (TEST | COLON) or tokens[token].start - tokens[subject].end > _SUBJECT_DISTANCE:
+            subject = 0
         if role & STOP:
             clause = token + 1
         elif role & BODY_PART and (subject < clause or tokens[token - 1].role & JOINER):
+            subject = token if token == clause or subject >= clause or not tokens[token].gap else 0
+        elif role & SIGN and token == clause and link.part:
             subject = token
         if not link.is_described:
             continue

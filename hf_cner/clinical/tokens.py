@@ -8,6 +8,7 @@ import numpy as np
 
 from hf_cner.clinical.annotator import Reading
 from hf_cner.clinical.cues import (
+    ABSENT,
     ALLERGY,
     BACKWARD,
     BLANK,
@@ -18,6 +19,7 @@ from hf_cner.clinical.cues import (
     DESCRIPTION,
     DIAGNOSIS,
     DRUG,
+    ENDS,
     ENTITY,
     FILLER,
     FINDING,
@@ -243,6 +245,8 @@ def _line_up(
                 continue
             else:
                 position = places[position].end
+                if role & TEST and position < note_end and _ZERO <= codes[position] <= _NINE:
+                    role |= ENDS << ABSENT  # it has a result: 无杂音、心率80次、律不齐
             token = stream[count]
             token.role, token.assertion, token.start, token.end, token.gap = role, assertion, start, position, gap
             count += 1
