@@ -112,8 +112,7 @@ class Sheet:
             default=1,
         )
         if lines > 1:
-            self._worksheet.set_row(self._rows, min(lines * ESCAPED_TWICE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x")  # by XlsxWriter, in rich text
-LINE_HEIGHT, ROW_HEIGHT_LIMIT))
+            self._worksheet.set_row(self._rows, min(lines * LINE_HEIGHT, ROW_HEIGHT_LIMIT))
 
     def _start_part(self) -> None:
         self._parts += 1
