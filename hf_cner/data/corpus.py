@@ -9,7 +9,7 @@ from hf_cner.io.cells import as_text
 from hf_cner.io.files import StrPath, existing
 from hf_cner.io.labelled.ccks import looks_like_submission, read_submission
 from hf_cner.io.labelled.drafts import BadSpan, settle
-from hf_cner.io.labelled.sources import Items, Source, open_splits
+from hf_cner.io.labelled.sources import Source, open_splits
 from hf_cner.io.layout import SPLITS
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
@@ -32,7 +32,8 @@ def read_splits(
     """
     with Tally() as tally:
         readers = open_splits(source, tally, encoding)
-        found = {split: notes for split in splits if (notes := _split_notes(readers, split, skip_bad_rows, tally))}
+        found = {split: _good_notes(readers.get(split, ()), skip_bad_rows, tally) for split in splits}
+    found = {split: notes for split, notes in found.items() if notes}
     if not found and set(readers) <= set(splits):
         raise no_notes(source)
     if group_column is not None:
@@ -41,11 +42,15 @@ def read_splits(
 
 
 def read_evaluation_notes(source: Source, *, encoding: str | None = None, skip_bad_rows: bool = False) -> list[Note]:
-    """The test split if there is one, or else the validation split, or else every note."""
+    """The test split if it has labels, or else the validation split, or else every note."""
     with Tally() as tally:
         readers = open_splits(source, tally, encoding)
         for split in reversed(SPLITS):
-            if notes := _split_notes(readers, split, skip_bad_rows, tally):
+            notes = _good_notes(readers.get(split, ()), skip_bad_rows, tally)
+            if notes and split == "test" and len(readers) > 1 and not any(note.entities for note in notes):
+                # Competitions publish their test notes without the answers.
+                tally.add("notes of a test split that has no labels, not scored", notes[0].source, len(notes))
+            elif notes:
                 return notes
     raise no_notes(source)
 
@@ -96,15 +101,6 @@ def _pair(predicted: list[Note], gold: list[Note]) -> tuple[dict[int, Note], lis
                 left.append(note)
         predicted = left
     return paired, predicted
-
-
-def _split_notes(readers: dict[str, Items], split: str, skip_bad_rows: bool, tally: Tally) -> list[Note]:
-    notes = _good_notes(readers.get(split, ()), skip_bad_rows, tally)
-    if split == "test" and len(readers) > 1 and notes and not any(note.entities for note in notes):
-        # Competitions publish their test notes without the answers.
-        tally.add("notes of a test split that has no labels, left out", notes[0].source, len(notes))
-        return []
-    return notes
 
 
 def _good_notes(items: Iterable[Note | BadRow], skip_bad_rows: bool, tally: Tally) -> list[Note]:

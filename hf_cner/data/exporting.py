@@ -1,5 +1,6 @@
 """Labelled notes as a Hub-ready folder: a Parquet file per split, and a card."""
 
+import logging
 import re
 from collections import Counter
 from pathlib import Path
@@ -12,6 +13,8 @@ from hf_cner.model.errors import CnerError
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
+
+logger = logging.getLogger(__name__)
 
 _COLUMNS = """\
 Each row is a note, with an `id`, its `text` and its `entities`. An entity has a `start`, an `end`, a `label` and its
@@ -28,6 +31,8 @@ def export_dataset(
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise CnerError(f"{output}: already exists; name a new folder")
     dataset = load_dataset(source, seed=seed, skip_bad_rows=skip_bad_rows)
+    if "test" in dataset and not any(dataset["test"]["entities"]):
+        logger.warning("the test split has no labels, so its %d notes are left out", len(dataset.pop("test")))
     files = {split: f"data/{split}-00000-of-00001.parquet" for split in dataset}
     with replacing(output, private=True) as folder:
         (folder / "data").mkdir(parents=True)
