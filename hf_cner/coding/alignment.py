@@ -61,6 +61,7 @@ class Fit(IntEnum):
     NAME_SHARE_ELSEWHERE = 19  # in the next best part, which may then be the same thing told another way
     SAME_AS_PART = 20  # 1 if they differ in light words alone
     SAME_AS_WHOLE = 21
+    SPANS_PARTS = 22  # 1 if it has one part but draws on several, as 糖尿病性高血压 does on 糖尿病，高血压
 
 
 class Alignments(NamedTuple):
@@ -142,7 +143,7 @@ def _place_words(mention: Mention, names: Names, out: Alignments, row: int, cred
     for word in range(size):
         weight, chosen, best = names.weights[first + word], -2, 0.0
         for place in range(length):
-            if credits[word, place] == 0:
+            if credits[word, place] == 0 or credits[word, place] == out.taken[row, place] == 1:
                 continue
             leads_on = word + 1 < size and place + 1 < length and credits[word + 1, place + 1] > 0
             merit = credits[word, place] + 2 * (mention.parts[place] == part) + (place == previous + 1) + leads_on
@@ -201,11 +202,11 @@ def _measure_mention(mention: Mention, names: Names, out: Alignments, row: int, 
     fits[row, Fit.HEAVIEST_EXTRA.value] = heaviest_extra
     fits[row, Fit.EXTRA_INSIDE.value] = inside
     fits[row, Fit.EXTRA_AFTER.value] = pending
-    # A name may span parts only if it has parts itself: 糖尿病，高血压 is not 糖尿病性高血压.
-    if max(heaviest_extra, fits[row, Fit.HEAVIEST_MISSING.value]) < HEAVY < part_total:
-        is_same = not has_taken_more or names.part_counts[out.names[row]] > 1
-        fits[row, Fit.SAME_AS_PART.value] = is_same
-        fits[row, Fit.SAME_AS_WHOLE.value] = is_same and not has_more
+    if has_taken_more and names.part_counts[out.names[row]] == 1:
+        fits[row, Fit.SPANS_PARTS.value] = 1
+    elif max(heaviest_extra, fits[row, Fit.HEAVIEST_MISSING.value]) < HEAVY < part_total:
+        fits[row, Fit.SAME_AS_PART.value] = 1
+        fits[row, Fit.SAME_AS_WHOLE.value] = not has_more
 
 
 @compiled

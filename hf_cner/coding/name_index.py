@@ -45,7 +45,7 @@ class NameIndex:
         for code, name, prior in rows:
             for number, spelling in enumerate(_spellings(name)):
                 parts = wording.parts(spelling)
-                if words := list(dict.fromkeys(word for part in parts for word in part)):
+                if words := _without_repeats(parts):
                     part_counts.append(len(parts))
                     spellings.append(words)
                     codes.append(code)
@@ -120,6 +120,14 @@ def _weight(wording: Wording, word: str, share_of_names: float) -> float:
     if wording.is_light(word):
         return LIGHT_WEIGHT * rarity
     return rarity * (1 if word.isascii() else len(word) ** 0.4)
+
+
+def _without_repeats(parts: list[list[str]]) -> list[str]:
+    """A later part often spells out an earlier one, as an abbreviation in brackets does."""
+    words: list[str] = []
+    for part in parts:
+        words += [word for word in part if word not in words]
+    return words
 
 
 def _padded(rows: list[list[Any]]) -> np.ndarray:
