@@ -25,14 +25,14 @@ from hf_cner.model.compiling import compiled
 logger = logging.getLogger(__name__)
 
 FOLDS = 8
-EPOCHS = 3
+EPOCHS = 6
 LEARNING_RATE = 0.1
 MOST_LESSONS = 20_000  # bounds time and memory; `Usage` is counted over all the examples
 UNANSWERABLE_SHARE = 0.05  # of the examples are shown again without their answers, as when the table lacks a term
 TREES = 300
 _BOOSTING = {
     "objective": "binary",
-    "learning_rate": 0.04,
+    "learning_rate": 0.06,
     "max_depth": DEPTH,
     "num_leaves": 2**DEPTH,
     "min_sum_hessian_in_leaf": 5,
