@@ -15,6 +15,7 @@ from hf_cner.model.errors import CnerError
 # Each command is a function in a file of this folder, which is imported only if that command may run.
 COMMANDS = {
     "tag": "tag_command",
+    "code": "code_command",
     "train": "training_commands",
     "evaluate": "training_commands",
     "distill": "training_commands",

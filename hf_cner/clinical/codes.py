@@ -32,6 +32,7 @@ CODES = Field(
 
 class Codes(Annotator):
     fields = (CODES,)
+    needs = ("name",)
 
     def __init__(self, settings: Settings) -> None:
         open_once = cache(_open)  # several types may share a table
@@ -39,7 +40,7 @@ class Codes(Annotator):
 
     def __call__(self, reading: Reading) -> Columns:
         coders, given = self._coders, reading.columns
-        terms = zip(given["label"], given["text"], strict=True)
+        terms = zip(given["label"], given["name"], strict=True)
         return {"codes": [coders[label](term) if label in coders else [] for label, term in terms]}
 
 

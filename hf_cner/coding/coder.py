@@ -20,7 +20,7 @@ from hf_cner.model.errors import CnerError
 logger = logging.getLogger(__name__)
 
 MIN_SCORE = 0.85
-FURTHER_CODE = 0.35  # the chance from which a code is given beside the best one
+FURTHER_CODE = 0.4  # the chance from which a code is given beside the best one
 TERMS_REMEMBERED = 50_000
 
 Code = dict[str, Any]
@@ -62,7 +62,7 @@ class Coder:
         self.min_score = float(usual_score if min_score is None else min_score)
 
     def __call__(self, terms: str | Iterable[str]) -> Any:
-        """A string gives a list of codes, best first and maybe empty. Several give a list of lists."""
+        """A string gives a list of codes, maybe empty. Several give a list of lists."""
         if isinstance(terms, str) or not isinstance(terms, Iterable):
             return self._codes(terms)
         return [self._codes(term) for term in terms]
@@ -95,6 +95,7 @@ class Coder:
     def _codes(self, term: str) -> list[Code]:
         ranking = self._ranking(_checked(term))
         answer = ranking[:1] + [(code, chance) for code, chance in ranking[1:] if chance >= FURTHER_CODE]
+        answer.sort(key=lambda found: self._contents.book.axes[found[0]])  # a tumour's site before its morphology
         return self._described([(code, chance) for code, chance in answer if chance >= self.min_score])
 
     def _described(self, ranking: Ranking) -> list[Code]:
