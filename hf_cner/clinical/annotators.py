@@ -6,9 +6,12 @@ from hf_cner.clinical.annotator import Annotator
 from hf_cner.clinical.assertion import AssertionRules
 from hf_cner.clinical.codes import Codes
 from hf_cner.clinical.dose import DoseRules
+from hf_cner.clinical.historical import HistoricalRules
 from hf_cner.clinical.naming import NameRules
+from hf_cner.clinical.section import SectionRules
 from hf_cner.clinical.site import SiteRules
 from hf_cner.clinical.stage import StageRules
+from hf_cner.clinical.timing import TimeRules
 from hf_cner.clinical.value import ValueRules
 from hf_cner.data.fields import Field
 from hf_cner.model.errors import CnerError
@@ -18,6 +21,9 @@ ANNOTATORS: tuple[type[Annotator], ...] = (
     AssertionRules,
     SiteRules,
     NameRules,
+    SectionRules,
+    TimeRules,
+    HistoricalRules,
     ValueRules,
     StageRules,
     DoseRules,
