@@ -65,7 +65,12 @@ def folder(tmp_path_factory, model_dir, ensemble_dir, sample_notes):
 @pytest.fixture(scope="module")
 def play(hub, folder):
     def play(role, home, **settings):
-        settings |= {"PYTHONPATH": os.pathsep.join([str(ROOT / "dataset_scripts"), str(ROOT)]), "OMP_NUM_THREADS": "1"}
+        settings |= {
+            "PYTHONPATH": os.pathsep.join(
+                [str(ROOT / "dataset_scripts"), str(ROOT), os.environ.get("PYTHONPATH", str(ROOT))]
+            ),
+            "OMP_NUM_THREADS": "1",
+        }
         asked = len(hub.requests)
         subprocess.run(
             [sys.executable, hub_clients.__file__, role],
