@@ -9,6 +9,7 @@ import io
 import json
 import os
 import re
+import runpy
 import shlex
 import sys
 import traceback
@@ -83,7 +84,6 @@ def push_by_trainer(model, repo_id, **settings):
 
 
 def publisher():
-    import ccks2018
     from transformers import AutoModelForTokenClassification, AutoTokenizer, BertConfig, BertForTokenClassification
 
     import hf_cner
@@ -96,7 +96,8 @@ def publisher():
     attempt("public", hub.push, "single", "clinic/new-public", public=True)
     attempt("public again", hub.push, "ensemble", "clinic/new-public", public=True)
     attempt("stays private", command, "push", "--model", "single", "clinic/closed", "--public")
-    attempt("dataset", ccks2018.main, ["--data", "notes.jsonl", "--output", "dataset", "--push", "clinic/notes"])
+    sys.argv[1:] = ["--data", "notes.jsonl", "--output", "dataset", "--push", "clinic/notes"]
+    attempt("dataset", lambda: bool(runpy.run_module("ccks2018", run_name="__main__")))
 
     model, tokenizer = (
         AutoModelForTokenClassification.from_pretrained("single"),
