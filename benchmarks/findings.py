@@ -1,72 +1,67 @@
-"""Accuracy of assertion and site on model-labelled entities of the CCKS-2018 training notes.
+"""Assertion and site against the labels that people gave the findings of CHIP-CDEE.
 
-The rules are given the gold entities, so the figures leave out the tagger's errors. docs/findings.md has the method.
+The rules are given the labelled spans, so the tagger's misses are left out. docs/findings.md has the method.
 """
 
 import argparse
-import csv
-import re
+import json
+from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
-from hf_cner.clinical.cues import ASSERTIONS
-from hf_cner.clinical.findings import DESCRIBED_LABELS, FindingRules
-from hf_cner.data.corpus import read_splits
-from hf_cner.data.notes import Note
-from hf_cner.io.labelled.ccks import file_number
-from hf_cner.model.folding import fold
-from hf_cner.model.spans import Spans
-from hf_cner.model.text import TextBatch
-
-LABEL_FILE = Path(__file__).with_name("findings_labels.tsv")
-CLAUSE_END = re.compile("[,。;!?\n]")
+import hf_cner
+from hf_cner.tagger import Tagger
 
 
-def findings_by_span(rules: FindingRules, note: Note) -> dict[tuple[int, int], dict]:
-    rows = sorted((entity.start, entity.end, rules.labels.index(entity.label)) for entity in note.entities)
-    starts, ends, labels = np.array(rows, np.int64).reshape(-1, 3).T.copy()
-    [findings] = rules(TextBatch([note.text]), Spans(starts, ends, labels, np.ones(len(rows))))
-    return {(finding["start"], finding["end"]): finding for finding in findings}
+def assertions(ner: Tagger, passage: dict) -> list[str]:
+    """The spans keep the corpus's one label, so the rules cannot tell a symptom from a diagnosis."""
+    return [finding["assertion"] for finding in ner.annotate(passage["text"], passage["entities"])]
 
 
-def baseline(text: str, start: int, end: int) -> str:
-    """Absent if the clause holds 无."""
-    text = fold(text)
-    clause = CLAUSE_END.split(text[:start])[-1] + text[start:end] + CLAUSE_END.split(text[end:])[0]
-    return "absent" if "无" in clause else "present"
+def sites(ner: Tagger, passage: dict) -> list[list[str]]:
+    """The corpus does not mark body parts in the text, so they come from the starter, as does what is a symptom."""
+    found = ner(passage["text"])
+    body_parts = [entity for entity in found if entity["entity_group"] == "解剖部位"]
+    symptoms = [entity for entity in found if entity["entity_group"] in ("症状描述", "独立症状")]
+    spans = []
+    for span in passage["entities"]:
+        labels = [own["entity_group"] for own in symptoms if own["start"] < span["end"] and span["start"] < own["end"]]
+        spans.append(span | {"label": labels[-1] if labels else "异常所见"})
+    findings = ner.annotate(passage["text"], spans + body_parts)[: len(spans)]
+    return [[site["text"] for site in finding["site"]] for finding in findings]
 
 
-def share(outcomes: np.ndarray) -> str:
-    return f"{100 * outcomes.mean():.1f}% ({outcomes.sum()}/{len(outcomes)})" if len(outcomes) else "–"
+def is_among(site: str, others: list[str]) -> bool:
+    """The labels are cut loosely, so 右肺 and 右肺上叶 agree."""
+    return any(site in other or other in site for other in others)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="the CCKS-2018 folder, or its training folder")
-    notes = {file_number(note.id): note for note in read_splits(parser.parse_args().data, ("train",))["train"]}
-    rules = FindingRules(sorted({entity.label for note in notes.values() for entity in note.entities}))
+    parser.add_argument("--data", required=True, type=Path, help="JSON lines whose entities have assertion and sites")
+    passages = [json.loads(line) for line in parser.parse_args().data.read_text(encoding="utf-8").splitlines()]
+    ner = hf_cner.pipeline(fields=["assertion", "site"])
 
-    outcomes = []
-    with LABEL_FILE.open(encoding="utf-8", newline="") as stream:
-        for row in csv.DictReader(stream, delimiter="\t"):
-            note, span = notes.get(row["note"]), (int(row["start"]), int(row["end"]))
-            if note is None or not (finding := findings_by_span(rules, note).get(span)):
-                parser.error(f"note {row['note']} has no entity at {span}: --data must be the CCKS-2018 training notes")
-            site = " ".join(f"{site['start']}-{site['end']}" for site in finding["site"]) or "-"
-            assertions = row["assertion"], finding["assertion"], baseline(note.text, *span)
-            outcomes.append((*assertions, site == row["site"], finding["entity_group"] in DESCRIBED_LABELS))
-    gold, ours, theirs, site_is_right, is_description = map(np.array, zip(*outcomes, strict=True))
+    given, labelled, given_right, labelled_found = (Counter[str]() for _ in range(4))
+    for passage in passages:
+        for gold, assertion, own in zip(
+            passage["entities"], assertions(ner, passage), sites(ner, passage), strict=True
+        ):
+            given[assertion] += 1
+            labelled[gold["assertion"]] += 1
+            given_right[assertion] += assertion == gold["assertion"]
+            labelled_found[assertion] += assertion == gold["assertion"]
+            # The corpus also gives 耳 for 耳鸣. Only sites outside the finding's own words count.
+            ours, theirs = ([site for site in each if site not in gold["text"]] for each in (own, gold["sites"]))
+            given["site"] += len(ours)
+            labelled["site"] += len(theirs)
+            given_right["site"] += sum(is_among(site, gold["sites"]) for site in ours)
+            labelled_found["site"] += sum(is_among(site, own) for site in theirs)
 
-    print("| assertion | support | rules: recall | rules: precision | baseline: recall | baseline: precision |")
-    print("|---|---|---|---|---|---|")
-    for name in ASSERTIONS:
-        cells = [share((guess == gold)[among == name]) for guess in (ours, theirs) for among in (gold, guess)]
-        print(f"| {name} | {(gold == name).sum()} | {' | '.join(cells)} |")
-    print("\n| accuracy | rules | baseline |\n|---|---|---|")
-    print(f"| assertion | {share(ours == gold)} | {share(theirs == gold)} |")
-    print(f"| site, all entities | {share(site_is_right)} | |")
-    print(f"| site, symptom descriptions | {share(site_is_right[is_description])} | |")
+    print("| | labelled | precision | recall | F |\n|---|---|---|---|---|")
+    for name in ("absent", "uncertain", "site"):
+        precision, recall = 100 * given_right[name] / given[name], 100 * labelled_found[name] / labelled[name]
+        f_score = 2 * precision * recall / (precision + recall)
+        print(f"| `{name}` | {labelled[name]:,} | {precision:.1f} | {recall:.1f} | {f_score:.2f} |")
 
 
 if __name__ == "__main__":

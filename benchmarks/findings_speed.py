@@ -1,16 +1,13 @@
-"""The time that assertion, site and a 200,000-term dictionary add to tagging, on one thread."""
+"""The time that assertion, site, name and a 200,000-term dictionary add to tagging, on one thread."""
 
 import argparse
 import random
 import time
 from collections.abc import Callable
-
-import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer
+from functools import partial
 
 import hf_cner
 from hf_cner.data.corpus import read_evaluation_notes
-from hf_cner.model.pipeline import CnerEnsemblePipeline
 
 TERMS = 200_000
 ROUNDS = 7
@@ -45,22 +42,19 @@ def best_seconds(taggers: dict[str, Callable], texts: list[str]) -> dict[str, fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", required=True, help="a model's folder")
+    parser.add_argument("--model", help="a model's folder; by default the starter")
     parser.add_argument("--data", required=True, help="labelled notes; the test split is used when there is one")
     arguments = parser.parse_args()
-    torch.set_num_threads(1)
     texts = [note.text for note in read_evaluation_notes(arguments.data)]
 
-    with_fields = hf_cner.pipeline(arguments.model, device="cpu")
-    dictionary = generate_dictionary(texts, with_fields.labels)
+    build = partial(hf_cner.pipeline, arguments.model, threads=1)
+    fields = ["assertion", "cue", "site"]
+    dictionary = generate_dictionary(texts, build(fields=[]).labels)
     taggers = {
-        "entities only": CnerEnsemblePipeline(
-            model=AutoModelForTokenClassification.from_pretrained(arguments.model),
-            tokenizer=AutoTokenizer.from_pretrained(arguments.model),
-            device="cpu",
-        ),
-        "with assertion and site": with_fields,
-        f"and {TERMS:,} terms": hf_cner.pipeline(arguments.model, dictionary=dictionary, device="cpu"),
+        "entities only": build(fields=[]),
+        "with assertion and site": build(fields=fields),
+        "and name": build(fields=[*fields, "name"]),
+        f"and {TERMS:,} terms": build(fields=[*fields, "name"], dictionary=dictionary),
     }
     seconds = best_seconds(taggers, texts)
 

@@ -25,6 +25,7 @@ from hf_cner.clinical.cues import (
     SENTENCE_END,
     SIGN,
     STOP,
+    SYMPTOM,
     TEST,
     UNRELATED,
     UNSITED,
@@ -33,7 +34,7 @@ from hf_cner.clinical.cues import (
 )
 from hf_cner.clinical.tokens import TokenReader, token_reader
 from hf_cner.data.fields import Column, Field
-from hf_cner.model.compiling import compiled
+from hf_cner.model.compiling import compiled, compiled_part
 
 MAX_SITES = 16  # keeps the output linear when a long list of body parts meets a long list of descriptions
 _SYMPTOM_DISTANCE = 12  # characters from a body part to its description: 左上腹(突然出现剧烈)绞痛
@@ -136,7 +137,7 @@ def _link(tokens: np.ndarray, codes: np.ndarray, links: np.ndarray) -> None:
             first = last = before
         elif tokens[token + 1].role & POINTS and tokens[token + 2].role & BODY_PART and not tokens[token + 2].gap:
             link.first, link.last = token + 2, _far_end(tokens, token + 2, np.int64(1)) + 1
-        elif complaint and (before == complaint or _restates(tokens, codes, token, complaint)):
+        elif complaint and _goes_on(tokens, codes, token, before, complaint):
             link.first, link.last = links[complaint].first, links[complaint].last
         elif role & SIGN and subject and not role & UNSITED and _has_no_subject(tokens, clause):
             first = last = subject
@@ -144,10 +145,10 @@ def _link(tokens: np.ndarray, codes: np.ndarray, links: np.ndarray) -> None:
             link.first, link.last = _far_end(tokens, first, np.int64(-1)), last + 1
         if link.last:
             complaint = token
-            subject = subject if role & SIGN else 0
+            subject = 0 if role & SYMPTOM and not role & SIGN else subject
 
 
-@compiled
+@compiled_part
 def _entity_before(tokens: np.ndarray, description: int) -> int:
     """The entity that the description continues, within its clause, or 0."""
     reach = _SIGN_DISTANCE if tokens[description].role & SIGN else _SYMPTOM_DISTANCE
@@ -165,13 +166,13 @@ def _entity_before(tokens: np.ndarray, description: int) -> int:
     return 0
 
 
-@compiled
+@compiled_part
 def _has_no_subject(tokens: np.ndarray, clause: int) -> bool:
     """Whether the clause goes on about an earlier body part: 双肺呼吸音清，未闻及啰音."""
     return not tokens[clause].gap and tokens[clause].role & (VERB | LOOKS_AHEAD | WITHIN | ELABORATES) != 0
 
 
-@compiled
+@compiled_part
 def _far_end(tokens: np.ndarray, body_part: int, step: int) -> int:
     """The other end of a list of body parts, such as 胸、背部."""
     token, count = body_part + step, 1
@@ -187,9 +188,13 @@ def _far_end(tokens: np.ndarray, body_part: int, step: int) -> int:
     return body_part
 
 
-@compiled
-def _restates(tokens: np.ndarray, codes: np.ndarray, description: int, complaint: int) -> bool:
-    """Whether the description says more about the complaint: 腹部不适，呈隐痛 or 腹痛，进食后疼痛加重."""
+@compiled_part
+def _goes_on(tokens: np.ndarray, codes: np.ndarray, description: int, entity_before: int, complaint: int) -> bool:
+    """Whether the description says more about the complaint: 腹痛、胀; 腹部不适，呈隐痛; 腹痛，进食后疼痛加重."""
+    if tokens[complaint].role & SYMPTOM and not tokens[description].role & SYMPTOM:  # 无腹痛、黄疸
+        return False
+    if entity_before == complaint:
+        return True
     before = tokens[description - 1].role
     if (before | tokens[description].role) & UNSITED or before & (LOOKS_AHEAD | ENTITY):
         return False

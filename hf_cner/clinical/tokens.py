@@ -24,6 +24,7 @@ from hf_cner.clinical.cues import (
     FILLER,
     FINDING,
     GIVES,
+    HEADING,
     IGNORED,
     ITEM,
     JOINER,
@@ -49,7 +50,7 @@ from hf_cner.clinical.cues import (
     read_cues,
 )
 from hf_cner.clinical.headings import HeadingFinder, heading_finder
-from hf_cner.model.compiling import compiled
+from hf_cner.model.compiling import compiled, compiled_part
 from hf_cner.model.folding import NEWLINE, SPACE
 
 TOKEN = np.dtype(
@@ -104,7 +105,9 @@ class TokenReader:
             meaning = cues.headings.get(section, cues.OTHER_HEADING)
             if start == end:
                 openings[batch.offsets.searchsorted(start, "right") - 1] = meaning
-            elif not is_entity[start:end].any():
+            else:
+                while end > start + 1 and is_entity[start:end].any():  # an entity there becomes the heading
+                    end -= 1
                 places[start] = cues.meanings[meaning, 0], start, end, 0, cues.meanings[meaning, 1]
         _place_entities(spans.starts, spans.ends, span_roles, places)
 
@@ -171,7 +174,7 @@ def _place_words(
             place.assertion = meanings[words[match], 1]
 
 
-@compiled
+@compiled_part
 def _splits_latin(before: int, first: int, last_but_one: int, last: int, after: int) -> bool:
     """Whether a match is only a piece of a Latin word or a number: ca in cap, the dot in E.coli, 0/ in 10/12."""
     if _is_latin(first) and (_is_latin(before) or (first <= _NINE and _DOT <= before <= _SLASH)):
@@ -181,7 +184,7 @@ def _splits_latin(before: int, first: int, last_but_one: int, last: int, after: 
     return _A <= last <= _Z and _A <= after <= _Z
 
 
-@compiled
+@compiled_part
 def _is_latin(code: int) -> bool:
     return _ZERO <= code <= _NINE or _A <= code <= _Z
 
@@ -208,6 +211,8 @@ def _place_entities(starts: np.ndarray, ends: np.ndarray, roles: np.ndarray, pla
             if places[position].assertion == ALLERGY and (position == start or any_role & DRUG):
                 # It is a cue too: for the drugs before it, and the one in it.
                 role, assertion = ENTITY | BACKWARD | SUMMARY | (any_role & DRUG), ALLERGY
+        if token.role & HEADING:
+            role, assertion = ENTITY | token.role, token.assertion
         token.role, token.end, token.assertion = role | (token.role & TOPIC), end, assertion
 
 
@@ -255,7 +260,7 @@ def _line_up(
     return count
 
 
-@compiled
+@compiled_part
 def _is_spacing(previous: int, following: int, has_subject: bool) -> bool:
     """Whether the words on both sides of a blank belong together, as in 否认 高血压 or 发热 (-)."""
     if following & (STOP | JOINER | COLON | OPENING | CLOSING) and not following & ITEM:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import compiled
+from .compiling import compiled, compiled_part
 from .folding import CODE_POINTS, NEWLINE, SPACE
 
 _NARROWEST, _WIDEST = 29, 260  # the widths that are searched
@@ -103,7 +103,7 @@ def _mark(
                     wraps[position] = position != kept
 
 
-@compiled
+@compiled_part
 def _read_line(codes: np.ndarray, written: np.ndarray, kinds: np.ndarray, start: int, end: int, line: Line) -> int:
     """Describe the line at `start`, in a note that ends at `end`, and give the next line's start."""
     line.start = line.text_start = line.text_end = position = start
@@ -129,7 +129,7 @@ def _read_line(codes: np.ndarray, written: np.ndarray, kinds: np.ndarray, start:
     return position + 2 if is_crlf else position + 1
 
 
-@compiled
+@compiled_part
 def _may_go_on(kinds: np.ndarray, line: Line, following: Line) -> bool:
     """Not after a full stop, and not into an item of a list."""
     if not (line.kinds and following.kinds):
@@ -143,7 +143,7 @@ def _may_go_on(kinds: np.ndarray, line: Line, following: Line) -> bool:
     return not is_numbered or (last | kinds[position + 1]) & _DIGIT != 0  # or else it is part of a number
 
 
-@compiled
+@compiled_part
 def _make_room_for_word(written: np.ndarray, kinds: np.ndarray, line: Line, following: Line) -> None:
     """The line is full at any width too narrow for the next word: a Latin one whole, with its punctuation."""
     characters = columns = 0
@@ -162,7 +162,7 @@ def _make_room_for_word(written: np.ndarray, kinds: np.ndarray, line: Line, foll
     line.most[_COLUMNS] = line.width[_COLUMNS] + blanks + columns - 1
 
 
-@compiled
+@compiled_part
 def _common_width(lines: np.ndarray, count: int, votes: np.ndarray) -> tuple[int, int]:
     """The unit and the width at which most lines are full, and fewest too long. An exact fit counts a little more."""
     best_unit, best_width, best_votes = 0, -1, 0
@@ -180,7 +180,7 @@ def _common_width(lines: np.ndarray, count: int, votes: np.ndarray) -> tuple[int
     return best_unit, best_width
 
 
-@compiled
+@compiled_part
 def _is_running_text(
     codes: np.ndarray, kinds: np.ndarray, lines: np.ndarray, count: int, unit: int, width: int
 ) -> bool:

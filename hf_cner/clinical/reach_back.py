@@ -1,0 +1,134 @@
+"""Cues that stand after their findings: 消失, 可能, 过敏, and the answers of a form."""
+
+import numpy as np
+
+from hf_cner.clinical.clauses import claim, closes_phrase
+from hf_cner.clinical.cues import (
+    ABSENT,
+    ALLERGY,
+    ALTERNATIVE,
+    ANSWER,
+    ASSERTS,
+    BACKWARD,
+    BODY_PART,
+    CANCELS,
+    CARE,
+    CLOSING,
+    COLON,
+    DIAGNOSIS,
+    DRUG,
+    ENDS,
+    ENTITY,
+    FILLER,
+    FINDING,
+    IN_LIST,
+    JOINER,
+    LESION,
+    LOOKS_AHEAD,
+    LOOKS_BACK,
+    NORMAL,
+    OPENING,
+    OPERATION,
+    SIGN,
+    STOP,
+    SUBJECT,
+    SUMMARY,
+    TRAILING,
+    UNCERTAIN,
+    UNEXPLAINED,
+    UNRELATED,
+    VERB,
+)
+from hf_cner.model.compiling import compiled, compiled_part
+
+_LONGEST_QUESTION = 6  # tokens
+
+
+@compiled
+def claim_back(tokens: np.ndarray, claims: np.ndarray, answers: bool) -> None:
+    """Let the cues that follow their findings claim them: either the answers, or all the others."""
+    for cue in range(len(tokens) - 1):
+        role = tokens[cue].role
+        if not role & LOOKS_BACK:
+            continue
+        closes = closes_phrase(tokens, cue)
+        if answers:
+            is_answer = role & ANSWER != 0 or (role & SUBJECT != 0 and tokens[cue].assertion != UNCERTAIN)
+            claims_list = closes and is_answer
+        else:
+            is_last = closes or not role & LOOKS_AHEAD
+            is_trailing = (is_last and role & TRAILING != 0) or role & UNEXPLAINED != 0
+            if is_trailing or role & (SUBJECT | NORMAL):
+                _claim_phrase_before(tokens, cue, claims, is_trailing)
+            claims_list = (is_last and role & BACKWARD != 0) or role & NORMAL != 0
+        if claims_list:
+            _claim_list_before(tokens, cue, claims)
+
+
+@compiled_part
+def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    """Claim the entities of one kind that are listed directly before the cue."""
+    reach, assertion = tokens[cue].role, tokens[cue].assertion
+    if reach & DRUG:  # 青霉素过敏 as one entity
+        claim(tokens, cue, cue, claims)
+    token = _before_question(tokens, cue)
+    depth = kind = 0
+    while not tokens[token + 1].gap:
+        role = tokens[token].role
+        depth += (role & CLOSING != 0) - (role & OPENING != 0)
+        if depth < 0 or not role & IN_LIST or (role & ASSERTS and (kind or not role & DRUG or assertion != ABSENT)):
+            return
+        if role & ENTITY:
+            if reach & NORMAL and role & (CARE | DIAGNOSIS):
+                return
+            if assertion == ALLERGY and role & (BODY_PART | SIGN | DIAGNOSIS | OPERATION):
+                return
+            if kind and not role & BODY_PART and kind != role & (ENTITY | CARE):  # 咳嗽、HBsAg阴性
+                return
+            kind = kind or role & (ENTITY | CARE)
+            claim(tokens, token, cue, claims)
+        token -= 1
+
+
+@compiled_part
+def _before_question(tokens: np.ndarray, answer: int) -> int:
+    """The token before the punctuation, question or field name that is answered: 发热吗？没有, 青霉素过敏史：无."""
+    token = answer - 1
+    while answer - token < _LONGEST_QUESTION and not tokens[token + 1].gap:
+        role = tokens[token].role
+        is_question = role & TRAILING and tokens[token].assertion == UNCERTAIN and tokens[answer].assertion != UNCERTAIN
+        is_field = role & BACKWARD and role & SUMMARY and not role & DRUG and tokens[answer].assertion == ABSENT
+        if not (is_question or is_field or role & (COLON | OPENING | FILLER)):
+            break
+        token -= 1
+    return token
+
+
+@compiled_part
+def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, is_trailing: bool) -> None:
+    """Claim the body parts that the cue speaks of (肝、脾未见异常), as far back as another finding (胃癌无复发).
+
+    A trailing cue speaks of the finding before it (胃癌可能), so it passes that one, and claims any kind of entity.
+    """
+    depth = 0
+    may_pass_finding, has_claimed = is_trailing, False
+    for token in range(cue - 1, -1, -1):
+        role = tokens[token].role
+        depth += (role & CLOSING != 0) - (role & OPENING != 0)
+        if role & (STOP | ASSERTS | VERB | CANCELS) or depth < 0 or (role & COLON and is_trailing):
+            return
+        if role & ENDS << tokens[cue].assertion and not (
+            is_trailing and tokens[token].end == tokens[cue].start
+        ):  # 肺癌仍不能除外
+            return
+        if role & ALTERNATIVE and is_trailing:
+            may_pass_finding = True
+        elif role & (FINDING | UNRELATED) or (role & ENTITY and not role & BODY_PART):
+            is_certain = tokens[cue].role & UNEXPLAINED and not role & (DIAGNOSIS | LESION)  # 发热待查
+            if is_certain or not may_pass_finding:
+                return
+        elif role & JOINER and has_claimed and not tokens[token + 1].role & BODY_PART:
+            return
+        if role & ENTITY:
+            claim(tokens, token, cue, claims)
+            may_pass_finding, has_claimed = False, True
