@@ -117,9 +117,8 @@ def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, is_tr
         depth += (role & CLOSING != 0) - (role & OPENING != 0)
         if role & (STOP | ASSERTS | VERB | CANCELS) or depth < 0 or (role & COLON and is_trailing):
             return
-        if role & ENDS << tokens[cue].assertion and not (
-            is_trailing and tokens[token].end == tokens[cue].start
-        ):  # 肺癌仍不能除外
+        is_adverb = is_trailing and tokens[token].end == tokens[cue].start  # 肺癌仍不能除外
+        if role & ENDS << tokens[cue].assertion and not is_adverb:
             return
         if role & ALTERNATIVE and is_trailing:
             may_pass_finding = True

@@ -185,10 +185,11 @@ def _is_running_text(
     codes: np.ndarray, kinds: np.ndarray, lines: np.ndarray, count: int, unit: int, width: int
 ) -> bool:
     """Whether the full lines are wrapped prose. The lines of a list or a form may be equally long by chance."""
-    full = punctuated = end_alike = before_fields = finished = characters = 0
+    full = punctuated = end_alike = before_fields = finished = characters = items = 0
     for number in range(count - 1):
         line, following = lines[number], lines[number + 1]
         if width < 0 or not line.least[unit] <= width <= line.most[unit]:
+            items += line.most[unit] > 0 and line.width[_CHARACTERS] > _LONGEST_LABEL  # short, though unfinished
             continue
         full += 1
         characters = line.width[_CHARACTERS]
@@ -202,4 +203,4 @@ def _is_running_text(
         before_fields += kinds[colon] & _COLON != 0 and 0 < colon - following.text_start <= _LONGEST_LABEL
     if 2 * punctuated < full or 2 * end_alike >= full or 4 * before_fields > 3 * full:
         return False
-    return full >= _MANY or (finished > 0 and (full > 1 or characters >= _NARROWEST_LONE_WRAP))
+    return full >= _MANY or (finished > 0 and not items and (full > 1 or characters >= _NARROWEST_LONE_WRAP))
