@@ -144,6 +144,12 @@ def test_running_out_of_memory_gives_one_line(run, monkeypatch, library):
     assert (status, errors.count("\n")) == (1, 1) and errors.startswith("error: out of memory")
 
 
+def test_a_missing_package_is_named_before_the_tagging(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    status, _, errors = run("tag", "发热", "--output", "out.parquet")
+    assert (status, errors.count("\n")) == (1, 1) and "pip install pyarrow" in errors and not os.listdir()
+
+
 def test_a_full_disk_gives_a_clear_error_and_keeps_the_earlier_output(run, model_dir, monkeypatch):
     def fill_the_disk(path, *_):
         path.write_text("half")

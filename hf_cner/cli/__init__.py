@@ -48,6 +48,12 @@ def main(arguments: list[str] | None = None) -> None:
             say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", "red")
         console.drop_unwritten_results()
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        if package in ("", "hf_cner"):
+            raise
+        say(f"error: this needs the package {package}, which is not installed: pip install {package}", "red")
+        sys.exit(1)
     except Exception as error:
         if not (isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY)):
             raise

@@ -7,6 +7,7 @@ import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -120,6 +121,8 @@ class TaggingJob:
 
         output = Path(output)
         format = choose_format(output, format)
+        if format == "parquet":
+            import_module("pyarrow.parquet")  # the lean install lacks it, which must show before the tagging
         settings = self._settings
         inputs = [
             self._source,
