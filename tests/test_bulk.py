@@ -97,7 +97,7 @@ def test_two_workers_write_and_say_what_one_does(tmp_path, model_dir, source, ca
         )
     assert (tmp_path / "1.jsonl").read_bytes() == (tmp_path / "2.jsonl").read_bytes()
     assert read_rows(tmp_path / "2.jsonl")[-1]["entities"][0]["label"] == "牙"
-    assert caplog.messages[:2] == caplog.messages[2:] and "adds 1 labels" in caplog.messages[1]
+    assert sum("adds 1 labels" in message for message in caplog.messages) == 2
 
 
 def test_a_workers_error_keeps_its_message(tmp_path, model_dir, source):

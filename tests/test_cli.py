@@ -198,7 +198,8 @@ def test_convert_then_check(run, gold):
 
 def test_train_passes_its_options_on_and_shows_scores_before_and_after(run, monkeypatch):
     gold = [[Entity(0, 1, "old"), Entity(1, 2, "new")]]
-    calls, results = [], [None, {"development": score(gold, gold), "before": score(gold, [gold[0][:1]])}]
+    record = {"development_notes": 1, "earlier_exposure": None, "refit": False}
+    calls, results = [], [None, record | {"development": score(gold, gold), "before": score(gold, [gold[0][:1]])}]
     monkeypatch.setitem(vars(hf_cner), "train", lambda **options: calls.append(options) or results.pop())
     call = "train --data d --output o --from m --no-refit --group-column p --drop-label x --rename-label a=b --seed 3"
     status, output, _ = run(*call.split())

@@ -43,7 +43,7 @@ def findings_view(note: Note, findings: list[Finding], schema: Schema, colours: 
         colour = colours.setdefault(label, COLOURS[len(colours) % len(COLOURS)])
         style = f"{colour} strike dim" if finding.get("assertion") == "absent" else f"{colour} bold"
         text.stylize(style, start, end)  # a span comes before those that it holds, so these show too
-        details = " · ".join(brief_fields(schema.further_fields, finding).values())
+        details = " · ".join(brief_fields(schema.further_fields, finding))
         rows.append([start, end, literal(label, colour), literal(word, style), *rest, details])
     if any(row[-1] for row in rows):
         headings.append("details")

@@ -47,8 +47,9 @@ def _marks_and_entries(findings: list[Finding], schema: Schema) -> tuple[list[Ma
     marked: set[int] = set()
     entry_of_site: dict[int, int] = {}
     for finding in named_findings(findings, schema):
-        details = " · ".join(brief_fields(detail_fields, finding, chinese=True).values())
-        entry = Entry(finding["name"], finding["label"], finding.get("assertion", ""), details)
+        assertion = finding.get("assertion", "")
+        details = [] if assertion == "absent" else brief_fields(detail_fields, finding, chinese=True)
+        entry = Entry(finding["name"], finding["label"], assertion, " · ".join(details))
         number = entries.setdefault(entry, len(entries))
         start, end = start_with_site(finding), finding["end"]
         marks.append(Mark(start, end, entry.label, entry.assertion, _hint(finding), number))

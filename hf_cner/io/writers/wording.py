@@ -16,12 +16,15 @@ ASSERTION_WORDS = {
     "absent": "否定",
 }
 FLAG_WORDS = {"high": "偏高", "low": "偏低", "positive": "阳性", "negative": "阴性"}
+SAID_LAST = ("section", "time", "historical")  # a result or a dose belongs next to the name
 
 
-def brief_fields(fields: Sequence[Field], finding: Finding, chinese: bool = False) -> dict[str, str]:
-    """By field. One that is empty or false, or that only repeats the finding's text, is left out."""
-    briefs = {field.name: _brief(field, finding, chinese) for field in fields if finding[field.name]}
-    return {name: one_line(brief) for name, brief in briefs.items() if brief and brief != finding["text"]}
+def brief_fields(fields: Sequence[Field], finding: Finding, chinese: bool = False) -> list[str]:
+    """A field that is empty or false, or that only repeats the finding's site and text, is left out."""
+    repeats = finding["text"], "".join(site["text"] for site in finding.get("site", ())) + finding["text"]
+    given = sorted((field for field in fields if finding[field.name]), key=lambda field: field.name in SAID_LAST)
+    briefs = (_brief(field, finding, chinese) for field in given)
+    return [one_line(brief) for brief in briefs if brief.strip() and brief not in repeats]
 
 
 def one_line(text: str) -> str:

@@ -15,13 +15,14 @@ from hf_cner.io.writers.tables import FindingsTable
 from hf_cner.io.writers.wording import ASSERTION_WORDS, FLAG_WORDS, brief_fields, one_line
 
 OTHER_TYPES, NOT_CERTAIN, DENIED = "其他类型", "可疑、过敏、家族史等", "否定"
+KEPT_HEADINGS = {"text_column": "来源列"}
 OPENING_LENGTH = 40
 LIST_LENGTH = 2_000
 
 
 def write_workbook(path: Path, tagged: Iterable[Tagged], schema: Schema) -> None:
     table = FindingsTable(tagged, schema)
-    note_headings = [Heading("病历编号", 12), *(Heading(name, 12) for name in table.kept_columns)]
+    note_headings = [Heading(KEPT_HEADINGS.get(name, name), 12) for name in ("病历编号", *table.kept_columns)]
     with new_book(path) as book:
         widths = {"label": 12, "text": 22, "site": 14, "name": 22}
         plain_sheet = book.add_sheet("findings", [Heading(name, widths.get(name, 8)) for name in table.names])
@@ -78,7 +79,7 @@ def _in_chinese(column: str, cell: Any) -> Any:
 
 
 class _CountsSheet:
-    """A row per name and type, the commonest first, with the number of notes that give it each assertion."""
+    """A row per name and type, the most often present first, with the number of notes for each assertion."""
 
     def __init__(self, book: Book, schema: Schema) -> None:
         self._assertions = list(ASSERTION_WORDS) if schema.has("assertion") else []
@@ -101,7 +102,7 @@ class _CountsSheet:
                     self._counts[key][what] += 1
 
     def write(self) -> None:
-        for key, counts in sorted(self._counts.items(), key=lambda item: -item[1]["notes"]):
+        for key, counts in sorted(self._counts.items(), key=lambda item: (-item[1]["present"], -item[1]["notes"])):
             self._sheet.append([*key, *(counts[what] for what in ("notes", *self._assertions, "mentions"))])
 
 
@@ -120,7 +121,7 @@ class _NotesSheet:
         lists: dict[str, list[str]] = {column: [] for column in self._columns}
         for finding in findings:
             assertion: str = finding.get("assertion", "present")
-            details = list(brief_fields(self._details, finding, chinese=True).values())
+            details = brief_fields(self._details, finding, chinese=True)
             if assertion == "present":
                 column = self._kinds.get(finding["label"], OTHER_TYPES)
             elif assertion == "absent":
