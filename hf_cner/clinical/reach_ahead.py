@@ -22,6 +22,7 @@ from hf_cner.clinical.cues import (
     CLOSING,
     COLON,
     DIAGNOSIS,
+    DRUG,
     ENDS,
     ENTITY,
     EXCLUDES,
@@ -79,7 +80,7 @@ def _claim_scope(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
         if role & LOOKS_AHEAD:
             return
 
-        if role & ITEM and not (gap or has_object) and (previous & COLON or token == cue + 1):
+        if role & ITEM and not (gap or has_object) and (previous & (COLON | OPENING) or token == cue + 1):
             is_numbered = True  # 否认：1.发热 2.盗汗
         elif role & STOP and is_numbered:
             if not _numbering_goes_on(tokens, cue, token):
@@ -118,6 +119,8 @@ def _is_object(tokens: np.ndarray, entity: int, cue: int, claims: np.ndarray) ->
     role, reach = tokens[entity].role, tokens[cue].role
     if reach & ILLNESS:
         return not role & CARE
+    if reach & ORDER and role & DRUG:
+        return False
     if not reach & (TREATMENT | ORDER) or role & CARE or not role & (BODY_PART | SYMPTOM | SIGN | DIAGNOSIS):
         return True
     names_care = tokens[entity + 1].role & (CARE | UNRELATED) != 0

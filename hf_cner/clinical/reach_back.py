@@ -57,9 +57,9 @@ def claim_back(tokens: np.ndarray, claims: np.ndarray, answers: bool) -> None:
             claims_list = closes and is_answer
         else:
             is_last = closes or not role & LOOKS_AHEAD
-            is_trailing = (is_last and role & TRAILING != 0) or role & UNEXPLAINED != 0
-            if is_trailing or role & (SUBJECT | NORMAL):
-                _claim_phrase_before(tokens, cue, claims, is_trailing)
+            reach = TRAILING if is_last and role & TRAILING else role & (UNEXPLAINED | SUBJECT | NORMAL)
+            if reach:
+                _claim_phrase_before(tokens, cue, claims, reach)
             claims_list = (is_last and role & BACKWARD != 0) or role & NORMAL != 0
         if claims_list:
             _claim_list_before(tokens, cue, claims)
@@ -105,12 +105,12 @@ def _before_question(tokens: np.ndarray, answer: int) -> int:
 
 
 @compiled_part
-def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, is_trailing: bool) -> None:
+def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, reach: int) -> None:
     """Claim the body parts that the cue speaks of (肝、脾未见异常), as far back as another finding (胃癌无复发).
 
     A trailing cue speaks of the finding before it (胃癌可能), so it passes that one, and claims any kind of entity.
     """
-    depth = 0
+    depth, is_trailing = 0, reach & (TRAILING | UNEXPLAINED) != 0
     may_pass_finding, has_claimed = is_trailing, False
     for token in range(cue - 1, -1, -1):
         role = tokens[token].role
@@ -123,7 +123,7 @@ def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, is_tr
         if role & ALTERNATIVE and is_trailing:
             may_pass_finding = True
         elif role & (FINDING | UNRELATED) or (role & ENTITY and not role & BODY_PART):
-            is_certain = tokens[cue].role & UNEXPLAINED and not role & (DIAGNOSIS | LESION)  # 发热待查
+            is_certain = reach & UNEXPLAINED and not role & (DIAGNOSIS | LESION)  # 发热待查
             if is_certain or not may_pass_finding:
                 return
         elif role & JOINER and has_claimed and not tokens[token + 1].role & BODY_PART:

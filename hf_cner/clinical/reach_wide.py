@@ -10,6 +10,7 @@ from hf_cner.clinical.cues import (
     BODY_PART,
     CARE,
     CLAUSE_END,
+    CLOSING,
     COLON,
     COMPANY,
     CONDITION,
@@ -107,10 +108,11 @@ def _is_ill(tokens: np.ndarray, relative: int) -> bool:
 
 @compiled_part
 def _claim_sentence(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
-    assertion = tokens[cue].assertion
+    assertion, depth = tokens[cue].assertion, 0
     for token in range(cue + 1, len(tokens)):
         role = tokens[token].role
-        if role & HEADING or _ends_wide_scope(role, assertion):
+        depth += (role & OPENING != 0) - (role & CLOSING != 0)
+        if depth < 0 or role & HEADING or _ends_wide_scope(role, assertion):
             return
         if role & (SENTENCE_END | ITEM) and not tokens[token - 1].role & COLON:
             return
