@@ -1,4 +1,4 @@
-"""Finding and reading the dates and lengths of time in a folded note. `timing.py` decides whose they are."""
+"""Finding and reading the dates and lengths of time in a folded note. `time_uses.py` decides whose they are."""
 
 import datetime
 import re
@@ -20,16 +20,20 @@ _DAYS_AGO = {"today": 0, "yesterday": 1, "day_before": 2, "other": None}
 
 _NUMERALS = "0-9一二两三四五六七八九十半数几多"
 _PART = "[0-9一二三四五六七八九十]{1,3}+"  # a month or a day
-_DATE = re.compile(
-    rf"(?P<year>(?:19|20)[0-9][0-9]|(?:一九|二[〇零0o○])\w\w)"
-    rf"(?: ?年(?: ?(?P<month>{_PART}) ?(?:月份?|[-.年](?=[0-9]))(?: ?(?P<day>{_PART})(?: ?[日号]|(?![余个次天周年岁.])))?)?"
-    r"|(?P<mark>[-./—])-?(?P<month_>[0-9][0-9]?+)(?:(?:(?P=mark)|[-月])-?(?P<day_>[0-9]{1,4}+)[日号]?|月份?|(?![0-9]))"
-    r"|(?P<month__>[01][0-9])(?P<day__>[0-3][0-9])(?![0-9])日?)"
+_YEAR = "(?P<year>(?:19|20)[0-9][0-9]|(?:一九|二[〇零0o○])[〇零0o○一二三四五六七八九]{2})"
+_WORDED_DATE = re.compile(  # 2019年3月5日
+    f"{_YEAR} ?年(?: ?(?P<month>{_PART}) ?(?:月份?|[-.年](?=[0-9]))"
+    f"(?: ?(?P<day>{_PART})(?: ?[日号]|(?![余个次天周年岁.])))?)?"
 )
+_MARKED_DATE = re.compile(  # 2019-3-5
+    "(?P<year>(?:19|20)[0-9][0-9])(?P<mark>[-./—])-?(?P<month>[0-9][0-9]?+)"
+    "(?: ?(?:(?P=mark)|[-月])-?(?P<day>[0-9]{1,4}+)[日号]?|月份?|(?![0-9]))"
+)
+_PACKED_DATE = re.compile("(?P<year>(?:19|20)[0-9][0-9])(?P<month>[01][0-9])(?P<day>[0-3][0-9])(?![0-9])日?")
 # No year, or only its last digits: these take over from an earlier time, but give no ISO date.
 _PARTIAL_DATE = re.compile(
-    rf"(?:[0-9][0-9]年)?{_PART}月(?:{_PART}[日号]|份|初|底|.旬)|[0-9][0-9]年{_PART}月(?!余|前)|0[0-9]年"
-    r"|[01]?[0-9][-./][0-3]?[0-9][日号](?!前)|(?<=于)(?:[0-9][0-9][-./])?[01]?[0-9][-./][0-3]?[0-9](?=行|在|予|至|入|查|复查)"
+    f"(?:[0-9][0-9]年)?{_PART}月(?:{_PART}[日号]|份|初|底|[上中下]旬)|[0-9][0-9]年{_PART}月(?!余|前)|0[0-9]年"
+    "|[01]?[0-9][-./][0-3]?[0-9]号|(?<=[于,。])(?:[0-9][0-9][-./])?[01]?[0-9][-./][0-3]?[0-9]日?(?=[行在予至入查]|复查)"
 )
 _CLOCK = re.compile(r":[0-5][0-9]")
 
@@ -51,13 +55,15 @@ class DateReader:
         count = rf"(?:[0-9]{{1,3}}+(?:\.5)?(?:[-~至到][0-9]{{1,3}}+)?|[{_NUMERALS[3:]}]{{1,4}}+)"
         self._part = re.compile(rf"({count})[-+余多来]? ?(个半|个多|个)?({unit})(半(?!月|小时|个))?")
         self._length = re.compile(rf"(?:{self._part.pattern}[零又]?){{1,2}}(?<![零又])[余多+]?")
-        # Most numbers are no time. This pattern starts with a plain set of characters, which `re` skips to quickly.
+        # Most numbers are no time. `re` skips quickly to a plain set of characters, so each shape looks back at it.
         first_characters = re.escape("".join({word[0] for word in self._days_ago}))
-        self._candidate = re.compile(
-            rf"[{_NUMERALS}{first_characters}](?<![0-9][0-9])"
-            rf"(?:(?<=[12])[09][0-9][0-9][-./—0-9]|(?<=[{_NUMERALS}])[-+~./ 至到余来个〇零o○{_NUMERALS}]{{0,8}}+(?:{unit}|号)"
-            rf"|(?<=于[0-9])[0-9]?[-./]|(?<=(?={day}).))"
+        shapes = (
+            "(?<=[12])[09][0-9][0-9][-./—0-9]",
+            f"(?<=[{_NUMERALS}])[-+~./ 至到余来个〇零o○{_NUMERALS}]{{0,8}}+(?:{unit}|号)",
+            "(?<=[于,。][0-9])[0-9]?[-./][0-9]",
+            f"(?<=(?={day}).)",
         )
+        self._candidate = re.compile(f"[{_NUMERALS}{first_characters}](?<![0-9][0-9])(?:{'|'.join(shapes)})")
         self._read_length = lru_cache(maxsize=1024)(self._days_of)
 
     def find(self, text: str) -> Iterator[Mention]:
@@ -75,7 +81,11 @@ class DateReader:
             place = mention.end if mention else candidate.start() + 1
 
     def _read(self, text: str, start: int) -> Mention | None:
-        if found := _DATE.match(text, start):
+        if (
+            found := _MARKED_DATE.match(text, start)
+            or _WORDED_DATE.match(text, start)
+            or _PACKED_DATE.match(text, start)
+        ):
             return _read_date(found)
         if found := _PARTIAL_DATE.match(text, start):
             return Mention(start, found.end(), "date")
@@ -98,13 +108,12 @@ class DateReader:
 
 def _read_date(found: re.Match[str]) -> Mention | None:
     start, end = found.span()
-    month = found["month"] or found["month_"] or found["month__"]
-    day = found["day"] or found["day_"] or found["day__"]
-    if found["day_"] and len(day) > 2:  # it runs into a clock time, or into a name such as 24小时尿蛋白
+    month, day = found["month"], found["day"]
+    if day and len(day) > 2 and day.isdigit():  # it runs into a clock time, or into a name such as 24小时尿蛋白
         day = _day_before_digits(month, day, bool(_CLOCK.match(found.string, end)))
-        end = found.start("day_") + len(day) if day else found.end("month_")
+        end = found.start("day") + len(day) if day else found.end("month")
     date = _iso_date(found["year"], month, day)
-    is_bare = bool(found["month__"] or (found["month_"] and not found["day_"])) and found[0][-1].isdigit()
+    is_bare = found[0][-1].isdigit() and (found.re is _PACKED_DATE or not found["day"])
     if date is None and is_bare:
         return None
     return Mention(start, end, "number" if is_bare else "date", date)

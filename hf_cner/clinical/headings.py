@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hf_cner.clinical.annotator import Reading
 from hf_cner.clinical.word_files import checked_words, read_words
+from hf_cner.clinical.word_lists import is_han
 from hf_cner.model.folding import fold
 from hf_cner.model.matcher import Matcher
 
@@ -18,6 +19,7 @@ _BEGINS_SENTENCE = re.compile(r"[\n。; #*] *(\(?[\d一二三四五六七八九�
 _COLON = re.compile(r"[ *]{0,4}:")
 _ANSWER = re.compile(r"[ *]{0,4}: ?(有|无|否认?|是|阳性|阴性)(?![\u4e00-\u9fff])")
 _EVERYDAY_WORDS = ("诊断", "体检", "既往", "处理", "处置", "药物过敏")
+_EXAMINATION = re.compile("(?:查体|体格检查)[, ]?(?:t ?:?[0-9]|bp|体温|血压|神志|神清|生命体征)")  # needs no colon
 _BRACKETS = ("【】", "[]", "〖〗", "<>", "《》")
 
 
@@ -66,10 +68,11 @@ class HeadingFinder:
 def _is_heading(before: str, word: str, after: str) -> bool:
     if _COLON.match(after):
         # Where text runs into it, it may only end a longer name: 超声诊断：, or a form's 糖尿病家族史：无.
-        is_run_into = "\u4e00" <= before[-1] <= "\u9fff"
-        return not (is_run_into and (word in _EVERYDAY_WORDS or _ANSWER.match(after)))
+        return not (is_han(before[-1]) and (word in _EVERYDAY_WORDS or _ANSWER.match(after)))
     if before[-1] + after[0] in _BRACKETS:
         return True
+    if _EXAMINATION.match(word.removeprefix("入院") + after):
+        return not is_han(before[-1])
     is_set_off = after[0] == "\n" or (after[0] in " *" and word not in _EVERYDAY_WORDS)
     return is_set_off and bool(_BEGINS_SENTENCE.search(before))
 

@@ -1,0 +1,85 @@
+"""How far a time covers the findings that follow it."""
+
+import re
+from bisect import bisect_left
+
+from hf_cner.clinical.dates import Mention
+from hf_cner.clinical.time_uses import Layout
+from hf_cner.clinical.word_lists import WordLists, any_of
+
+_CLAUSE = re.compile("[^,;。\n]*")
+_SENTENCE = re.compile('(?:[^。\n]++|。(?=[”"\\\\]))*+')  # a quoted complaint may hold a full stop
+_REPORT = re.compile("[:示]|回报|诊断")
+_FIRST_ITEM = re.compile("[:示“] ?1[.、,]")
+_NEXT_ITEM = re.compile(" ?[2-9][.、,]")
+_HISTORY = "[^,;。\n]{0,30}史"
+_NEAR = 8  # a heading this near to a time is part of its event: 2019-03-05入院查体：
+
+
+class ReachReader:
+    def __init__(self, words: WordLists) -> None:
+        lists = words.tables["reach"]
+        subject = f" ?{any_of(lists['subjects'])}{{0,2}}+"
+        self._end = re.compile(f"[,;。]{subject}(?:(?!{any_of(lists['not_ends'])}){any_of(lists['ends'])}|{_HISTORY})")
+        self._arrival = re.compile(any_of(lists["arrivals"]))
+        self._visit = re.compile(any_of(lists["visits"]))
+        self._continues = re.compile(subject + any_of(lists["continues"]))
+        self._stay = re.compile(subject + any_of(lists["stay"]))
+
+    def end(self, note: Layout, mention: Mention, limit: int) -> int:
+        """`limit` is where the next time stands. No word stops a time in its own clause."""
+        text, start = note.text, mention.end
+        clause_end = _end_of(_CLAUSE, text, start, limit)
+        heading = bisect_left(note.headings, min(clause_end, start + _NEAR))
+        if heading < len(note.headings):
+            limit = min(limit, note.headings[heading])
+        if word := self._end.search(text, clause_end, limit):
+            limit = word.start()
+        if arrival := self._arrival.search(text, clause_end, limit):
+            is_visit = mention.days == 0 or self._visit.search(text, start, clause_end)
+            if not is_visit and text.find("出院", arrival.end(), limit) < 0:
+                limit = arrival.start()
+        end = self._last_sentence_end(note, start, limit)
+        semicolon = text.find(";", start, end)
+        return semicolon if semicolon >= 0 and not self._passes_semicolon(note, start, semicolon) else end
+
+    def _last_sentence_end(self, note: Layout, start: int, limit: int) -> int:
+        text = note.text
+        is_stay = is_report = is_numbered = False
+        while True:
+            end = _end_of(_SENTENCE, text, start, limit)
+            if end >= limit - 1 or text[end] == "\n":
+                return min(end, limit)
+            is_stay = (is_stay or bool(self._visit.search(text, start, end))) and text.find("出院", start, end) < 0
+            is_report = is_report or (_has_test(note, start, end) and bool(_REPORT.search(text, start, end)))
+            is_numbered = is_numbered or bool(_FIRST_ITEM.search(text, start, end))
+            start = end + 1
+            opening_end = _end_of(_CLAUSE, text, start, min(limit, start + 20))
+            if _has_test(note, start, opening_end):
+                goes_on = is_stay
+            else:
+                opens_with_finding = note.count_before(start + 1) > note.count_before(start)
+                goes_on = is_report and opens_with_finding
+            goes_on = goes_on or bool(
+                self._continues.match(text, start)
+                or (is_stay and self._stay.match(text, start))
+                or (is_numbered and _NEXT_ITEM.match(text, start))
+            )
+            if not goes_on:
+                return end
+
+    def _passes_semicolon(self, note: Layout, start: int, semicolon: int) -> bool:
+        """It may part the items of a report, but also the unrelated events of a history."""
+        text = note.text
+        return _has_test(note, start, semicolon) or bool(
+            _REPORT.search(text, start, semicolon) or self._continues.match(text, semicolon + 1)
+        )
+
+
+def _end_of(stretch: re.Pattern[str], text: str, start: int, limit: int) -> int:
+    found = stretch.match(text, start, limit)
+    return found.end() if found else limit
+
+
+def _has_test(note: Layout, start: int, end: int) -> bool:
+    return any(note.is_test[note.count_before(start) : note.count_before(end)])

@@ -1,0 +1,188 @@
+"""What a date or a length does where it stands: it leads the findings after it, or belongs to those before it."""
+
+import re
+from bisect import bisect_left
+from typing import Literal, NamedTuple
+
+from hf_cner.clinical.dates import Mention
+from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
+
+_LONGEST_GAP = 6  # unknown characters between a finding and its duration, or between the findings of a list
+_LONGEST_HISTORY_GAP = 14  # 高血压、糖尿病等慢性疾病病史10年
+_PUNCTUATION = ',;。\n.:!?、”"\\() '
+_COMING = ("来诊", "来院", "来我", "来本", "来就诊", "来门诊", "来急诊", "前来", "前往")  # 发热3天来诊
+_CLAUSE_BREAK = re.compile("[,;。\n]")
+_NUMBER = re.compile("[0-9](?![0-9级期度])")
+_NEXT_DATE = re.compile(r" ?[-~—、,./至到及和]{1,2} ?")
+_BRACKET = re.compile(r"(?:检查|结果)? ?\([^,;。\n()]{0,8}[,:]?")  # 胸部CT（外院，2019-03-05）
+_HISTORY_OF = re.compile("的?[^,;。\n]{2,12}?史")  # 有10年高血压病史
+
+
+class Layout(NamedTuple):
+    """One note with its spans, in positions of its own."""
+
+    text: str
+    starts: list[int]
+    ends: list[int]  # for each span, the furthest end so far, since spans may nest
+    is_test: list[bool]  # whether a test or an examination reaches that end
+    headings: list[int]
+
+    def count_before(self, place: int) -> int:
+        return bisect_left(self.starts, place)
+
+    def gap_before(self, place: int) -> str | None:
+        """The text since the last span, if that is near."""
+        count = bisect_left(self.starts, place)
+        is_near = count and place - self.ends[count - 1] <= _LONGEST_HISTORY_GAP
+        return self.text[self.ends[count - 1] : place] if is_near else None
+
+
+class Use(NamedTuple):
+    """Any mention ends the reach of the time before it, except for an aside: 2019年因“腹痛3天”入院，查CT…"""
+
+    mention: Mention
+    role: Literal["leads", "trails", "aside"]
+    owners: range = range(0)  # the spans that it belongs to, other than those that it leads
+
+
+class UseReader:
+    def __init__(self, words: WordLists) -> None:
+        self._dates, self._lengths = words.tables["dates"], words.tables["lengths"]
+        self._ago_prefix = re.compile(any_of(self._lengths["ago_prefixes"]) + r"[约近 ]?\Z")
+        self._ago_suffix = re.compile(" ?" + any_of(self._lengths["ago_suffixes"]))
+        self._barrier = re.compile("[;。\n:]|" + any_of(self._lengths["barriers"]))
+
+    def read(self, note: Layout, mentions: list[Mention]) -> list[Use]:
+        """Those that are no finding's time are left out. A range or a list of dates counts by its first."""
+        uses: list[Use] = []
+        floor, date_end = 0, None
+        for mention in mentions:
+            if mention.kind == "length":
+                use, date_end = self._use_length(note, mention, floor), None
+            else:
+                is_listed = date_end is not None and _NEXT_DATE.fullmatch(note.text, date_end, mention.start)
+                use, date_end = None if is_listed else self._use_date(note, mention, floor), mention.end
+            if use:
+                uses.append(use)
+                floor = use.mention.end
+        return uses
+
+    def _use_date(self, note: Layout, mention: Mention, floor: int) -> Use | None:
+        text, start, end = note.text, mention.start, mention.end
+        before = _words_before(text, start)
+        if before.endswith(self._dates["never_after"]) or text.startswith(self._dates["never_before"], end):
+            return None
+        gap, follower = note.gap_before(start), text[end : end + 1]
+        follows_test = gap is not None and note.is_test[note.count_before(start) - 1]
+        if mention.kind == "number":
+            is_result = follows_test and gap in ("", " ", ":", ": ", "为", "约")
+            is_in_prose = is_han(follower) or follower == ")" or (follower == "," and before[-1:] in "。\n")
+            if is_result or not (is_in_prose or before.endswith("于")):
+                return None
+        if gap is None or mention.kind == "day":
+            return Use(mention, "leads")
+        is_bracketed = _BRACKET.fullmatch(gap)
+        if follows_test and (is_bracketed or gap in ("", " ", ":")):
+            return Use(mention, "leads", self._list_before(note, start, floor, tests_only=True))
+        if is_bracketed and not text.startswith((":", "示", "提示"), text.find(")", end, end + 16) + 1):
+            return Use(mention, "trails", self._list_before(note, start, floor))
+        if gap in ("", "于", "确诊于", "诊断于", "始于") and follower in "。;":
+            return Use(mention, "trails", self._list_before(note, start, floor))
+        return Use(mention, "leads")
+
+    def _use_length(self, note: Layout, mention: Mention, floor: int) -> Use | None:
+        text, start, end = note.text, mention.start, mention.end
+        count, before = note.count_before(start + 1), _words_before(text, start)
+        is_in_name = count and note.ends[count - 1] > end  # 24小时尿蛋白
+        if is_in_name or (is_latin(text[end - 1]) and is_latin(text[end : end + 1])):
+            return None
+        if before.endswith(self._lengths["never_after"]) or text.startswith(self._lengths["never_before"], end):
+            return None
+        if use := self._use_ago(note, mention, floor):
+            return use
+
+        history = _HISTORY_OF.match(text, end)
+        if history and note.count_before(end + 2) > count and note.gap_before(start) not in ("", "病史", "史"):
+            return Use(mention, "trails", range(count, note.count_before(history.end())))
+        is_long = mention.days is None or mention.days >= 1
+        is_later = is_long and (text.startswith("后", end) or before.endswith(("后", "第")))
+        if self._is_duration(note, mention):
+            is_aside = text.startswith(("”", '"', "\\", "入院", "就诊"), end) or before.endswith(("疗", "持续"))
+            return Use(
+                mention, "aside" if is_aside and not is_later else "trails", self._list_before(note, start, floor)
+            )
+        opens_clause = before.removesuffix("患者").removesuffix("于")[-1:] in ",;。\n"
+        may_be_date = text[end - 1] in "年月" and text[end - 2].isdigit()  # 98年行…, 12月复查…
+        if opens_clause and not may_be_date and text.startswith(self._lengths["onsets"], end):
+            return Use(mention, "leads")
+        return Use(mention, "trails") if is_later or (opens_clause and may_be_date) else None
+
+    def _use_ago(self, note: Layout, mention: Mention, floor: int) -> Use | None:
+        """For 3天前, 3天来, 近3天 and 入院前3天."""
+        text, start, end = note.text, mention.start, mention.end
+        prefix = self._ago_prefix.search(text, max(0, start - 8), start)
+        suffix = self._ago_suffix.match(text, end)
+        if prefix and not suffix:
+            is_in_clause = text[max(0, prefix.start() - 1) : prefix.start()] not in ",;。\n:者"
+            if prefix[0] == "近" and is_in_clause and text[end : end + 1] in _PUNCTUATION:
+                return None  # 头晕近3年
+        elif not suffix:
+            return None
+        elif not prefix and text.startswith(_COMING, end) and self._is_duration(note, mention):
+            return None
+        mention = mention._replace(start=prefix.start() if prefix else start, end=suffix.end() if suffix else end)
+        if note.gap_before(mention.start) not in ("", "于"):
+            return Use(mention, "leads")
+        if text[mention.end : mention.end + 1] in "。;":  # 阑尾切除术10年前。
+            return Use(mention, "trails", self._list_before(note, mention.start, floor))
+        subjects = self._list_before(note, mention.start, floor)  # 腹痛3天前加重
+        is_subject = subjects and text.startswith(("加重", "减轻", "下降", "确诊", "复发", "再发", "开始"), mention.end)
+        return Use(mention, "leads", subjects if is_subject else range(0))
+
+    def _is_duration(self, note: Layout, mention: Mention) -> bool:
+        """Whether it says how long the finding before it has lasted."""
+        text, start, end = note.text, mention.start, mention.end
+        count, gap = note.count_before(start), note.gap_before(start)
+        if gap is None:
+            return False
+        is_complaint_next = count < len(note.starts) and note.starts[count] == end and not note.is_test[count]
+        is_closed = text[end : end + 1] in _PUNCTUATION or text.startswith(self._lengths["after_duration"], end)
+        if not (is_closed or is_complaint_next):
+            return False
+        is_short = text.endswith(("时", "钟", "h", "min"), start, end)
+        if note.is_test[count - 1] and (is_short or gap.strip(" :(") == ""):  # a result: 凝血时间8分钟
+            return False
+        if is_short and "持续" in gap:  # the length of each attack
+            return False
+        if "停经" in text[max(0, start - 4) : start] and "周" in text[start:end]:  # a gestational age
+            return False
+        if gap.rstrip('约近有已达 ”"').endswith("史"):
+            return not _CLAUSE_BREAK.search(gap.replace(",病史", ""))
+        return len(gap) <= _LONGEST_GAP and not (_CLAUSE_BREAK.search(gap) or _NUMBER.search(gap) or gap.endswith("第"))
+
+    def _list_before(self, note: Layout, place: int, floor: int, tests_only: bool = False) -> range:
+        """The last span before `place`, with those listed before it, as far back as `floor`."""
+        text, count, lowest = note.text, note.count_before(place), note.count_before(floor)
+        first = max(lowest, count - 1)
+        while first > lowest:
+            gap = text[note.ends[first - 1] : note.starts[first]]
+            if len(gap) > _LONGEST_GAP or self._barrier.search(gap):
+                break
+            if tests_only and note.ends[first - 1] <= note.starts[first] and not note.is_test[first - 1]:
+                break
+            if "," in gap and not (gap == "," and _fills_clause(note, first - 1)):
+                break
+            first -= 1
+        return range(first, count)
+
+
+def _words_before(text: str, place: int) -> str:
+    return text[max(0, place - 12) : place].rstrip(" :(约为")
+
+
+def _fills_clause(note: Layout, span: int) -> bool:
+    """Whether the span, with at most a body part before it, opens its clause: 腹痛，腹泻3天."""
+    start = note.starts[span]
+    if span and note.ends[span - 1] >= start:
+        start = note.starts[span - 1]
+    return note.text[max(0, start - 1) : start] in ',:“"因\n。'
