@@ -30,6 +30,7 @@ class Mention(NamedTuple):
     words: np.ndarray  # [word, reading]: its own key, then those of words that may stand for it, then zeros
     credits: np.ndarray  # the same shape
     weights: np.ndarray
+    denies: np.ndarray  # true for a word such as 无
     parts: np.ndarray  # for each word, the number of its part
     characters: np.ndarray  # distinct: first those that were written, then those of its words in any reading
     written: int
@@ -189,6 +190,8 @@ def _measure_mention(mention: Mention, names: Names, out: Alignments, row: int, 
             continue
         part_total += weight
         if out.taken[row, place] > 0:
+            if not has_begun and place > 0 and mention.denies[place - 1] and mention.parts[place - 1] == part:
+                out.fits[row, Fit.CONTRADICTS.value] = 1
             inside += pending * has_begun
             has_begun, pending = True, 0.0
         elif not is_echoed:
@@ -219,7 +222,7 @@ def _compare_characters(mention: Mention, names: Names, out: Alignments, row: in
             if ours[place] == theirs[character]:
                 shared += 1
                 shared_as_written += place < mention.written
-    out.fits[row, Fit.NAME_CHARACTERS.value] = shared / (end - first)
+    out.fits[row, Fit.NAME_CHARACTERS.value] = shared / max(end - first, 1)
     out.fits[row, Fit.MENTION_CHARACTERS.value] = shared_as_written / max(mention.written, 1)
 
 

@@ -7,6 +7,7 @@ from hf_cner.coding.codebook import Codebook
 from hf_cner.coding.name_index import Query
 
 FINALISTS = 14
+SURE_TRUST, GUESS_TRUST = 0.97, 0.84
 
 # The log odds of a name, as a weighted sum of its fit.
 _BIAS = -11.0
@@ -70,7 +71,8 @@ def chances_among_rivals(scores: np.ndarray, overlap: np.ndarray) -> np.ndarray:
 def _trust(fits: np.ndarray) -> np.ndarray:
     """The best of a table's names may still be wrong. Only one that says just what the mention says is near sure."""
     fit = fits.T
-    trust = np.where((fit[Fit.SAME_AS_PART] > 0) & (fit[Fit.BROADER_SHARE] == 0), 0.97, 0.84)
+    is_same = (fit[Fit.SAME_AS_PART] > 0) & (fit[Fit.BROADER_SHARE] == 0) & (fit[Fit.MISSING] < 0.1)
+    trust = np.where(is_same, SURE_TRUST, GUESS_TRUST)
     trust *= np.where(fit[Fit.HEAVIEST_MISSING] > HEAVY, 0.75, 1)
     trust *= 0.6 + 0.4 * fit[Fit.NAME_CHARACTERS]
     trust *= 0.8 + 0.2 * fit[Fit.ADJACENT_SHARE]

@@ -34,7 +34,7 @@ class Codebook:
         rows = []
         for code, name in entries:
             is_category = code in parents and _CATEGORY.fullmatch(code) is not None
-            rows.append((numbers[code], name, -0.5 * is_category - 1.0 * ("其他" in name)))
+            rows.append((numbers[code], name, -0.8 * is_category - 1.0 * ("其他" in name)))
         return cls(list(names), list(names.values()), NameIndex.build(Wording(BUILT_IN.read_text("utf-8")), rows))
 
     @cached_property

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import lightgbm
 import numpy as np
 
+from hf_cner.coding.candidates import GUESS_TRUST
 from hf_cner.coding.codebook import Codebook
 from hf_cner.coding.crosses import SLOT_BITS, Crosses
 from hf_cner.coding.forest import DEPTH, Forest
@@ -69,7 +70,9 @@ def learn(book: Codebook, lessons: Sequence[Lesson]) -> Ranker:
             if len(found.measures):
                 questions.append(_Question(fold, found, np.isin(book.index.names.codes[found.aligned.names], codes)))
     weights = _fit_linear(book, questions)
-    return Ranker(_count_usage(book, lessons), weights.mean(1), _fit_forest(book, questions, weights))
+    # A few examples cannot show how often a guess goes wrong, so it starts with the doubt of the table alone.
+    caution = np.array([(1 - GUESS_TRUST) / (1 + len(lessons) / 300)])
+    return Ranker(_count_usage(book, lessons), weights.mean(1), _fit_forest(book, questions, weights), caution)
 
 
 def _count_usage(book: Codebook, lessons: Sequence[Lesson]) -> Usage:

@@ -15,10 +15,13 @@ from hf_cner.coding.postings import Postings, best_rows
 from hf_cner.coding.wording import Wording, plain
 from hf_cner.model.folding import code_points
 
-LIGHT_WEIGHT = 0.14
+LIGHT_WEIGHT = 0.14  # times what the word would weigh otherwise
+FILLER_WEIGHT = 0.02
 BEST_FOR_WHOLE, BEST_FOR_PART = 40, 12
 
-_BRACKETS = re.compile(r"[\[【][^\]】]*[\]】]|[(（][^)）]*[)）]")
+_OPTIONAL_CHARACTERS = str.maketrans("", "", "术症疾脏下性的")
+_SQUARE_BRACKETS = re.compile(r"[\[［【][^\]］】]*[\]］】]")
+_ROUND_BRACKETS = re.compile(r"[(（][^)）]*[)）]")
 _OTHER_NAMES = re.compile(r"\[([^\]]{2,})\](?=(?:\[[^\]]*\])*$)")
 
 
@@ -43,13 +46,13 @@ class NameIndex:
         spellings: list[list[str]] = []
         codes, priors, characters, part_counts = [], [], [], []
         for code, name, prior in rows:
-            for number, spelling in enumerate(_spellings(name)):
+            for spelling, cost in _spellings(name).items():
                 parts = wording.parts(spelling)
                 if words := _without_repeats(parts):
                     part_counts.append(len(parts))
                     spellings.append(words)
                     codes.append(code)
-                    priors.append(prior - 0.3 * (number > 0))
+                    priors.append(prior - cost)
                     characters.append(_characters(spelling))
         all_words = [word for words in spellings for word in words]
         counts = Counter(all_words)
@@ -83,6 +86,7 @@ class NameIndex:
             words=_padded([keys[word] for word in words]),
             credits=_padded([list(readings[word].values()) for word in words]),
             weights=np.array([self._mention_weight(word) for word in words]),
+            denies=np.array([word in wording.denying for word in words]),
             parts=np.array([number for number, part in enumerate(parts) for _ in part], np.int64),
             characters=code_points("".join(dict.fromkeys(written + implied))).copy(),
             written=len(written),
@@ -117,6 +121,8 @@ def _pair_key(first: int | np.ndarray, second: int | np.ndarray) -> int | np.nda
 def _weight(wording: Wording, word: str, share_of_names: float) -> float:
     """Rare and long words weigh more. The cap keeps the scale the same for a table of any size."""
     rarity = -math.log(min(max(share_of_names, 0.002), 0.2))
+    if word in wording.fillers:
+        return FILLER_WEIGHT
     if wording.is_light(word):
         return LIGHT_WEIGHT * rarity
     return rarity * (1 if word.isascii() else len(word) ** 0.4)
@@ -137,13 +143,14 @@ def _padded(rows: list[list[Any]]) -> np.ndarray:
 
 def _characters(text: str) -> str:
     """The distinct characters as they were written, which tell apart the names that have the same words."""
-    return "".join(dict.fromkeys(filter(str.isalnum, plain(text))))
+    return "".join(dict.fromkeys(filter(str.isalnum, plain(text).translate(_OPTIONAL_CHARACTERS))))
 
 
-def _spellings(name: str) -> list[str]:
-    """In a table, brackets hold words that may be left out, and square ones at the end hold other names."""
+def _spellings(name: str) -> dict[str, float]:
+    """With the prior that each costs. Square brackets hold other names, and round ones words that may be left out."""
     others = [other for bracketed in _OTHER_NAMES.findall(name) for other in bracketed.split("/")]
-    return list(dict.fromkeys([name, _BRACKETS.sub("", name), *others]))
+    shorter = _SQUARE_BRACKETS.sub("", name)
+    return dict.fromkeys([_ROUND_BRACKETS.sub("", shorter), *others], 0.3) | {shorter: 0, name: 0}
 
 
 def _postings(names: Names, is_heavy: np.ndarray) -> Postings:

@@ -40,7 +40,7 @@ class Candidates(NamedTuple):
 
 class Finalists(NamedTuple):
     codes: np.ndarray
-    features: np.ndarray
+    features: np.ndarray  # the first columns are those of `Fit`
     log_odds: np.ndarray  # which the trees add to
 
 
@@ -48,6 +48,7 @@ class Ranker(NamedTuple):
     usage: Usage
     weights: np.ndarray
     forest: Forest
+    caution: np.ndarray  # one number: the discount on a name that does not say just what the mention says
 
     def chances(self, book: Codebook, query: Query) -> tuple[np.ndarray, np.ndarray]:
         """Numbers of codes, and the chance of each."""
@@ -55,7 +56,8 @@ class Ranker(NamedTuple):
         if not len(found.measures):
             return np.zeros(0, np.int64), np.zeros(0)
         final = finalists(book, found, found.head_start() + found.crosses(book).scores(self.weights))
-        return final.codes, 1 / (1 + np.exp(-final.log_odds - self.forest.predict(final.features)))
+        chances = 1 / (1 + np.exp(-final.log_odds - self.forest.predict(final.features)))
+        return final.codes, chances * (1 - self.caution * (1 - final.features[:, Fit.SAME_AS_PART]))
 
 
 def gather(book: Codebook, usage: Usage, query: Query) -> Candidates:

@@ -109,5 +109,5 @@ def _unpacked(arrays: dict[str, np.ndarray], codes: list[str], names: list[str])
     if "ranker.weights" in arrays:
         likeness, pointers = get(Postings, "ranker.usage.likeness"), get(Postings, "ranker.usage.pointers")
         usage = Usage(likeness, pointers, arrays["ranker.usage.counts"])
-        ranker = Ranker(usage, arrays["ranker.weights"], get(Forest, "ranker.forest"))
+        ranker = Ranker(usage, arrays["ranker.weights"], get(Forest, "ranker.forest"), arrays["ranker.caution"])
     return Contents(book, get(KnownTerms, "known"), ranker)

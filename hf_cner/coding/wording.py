@@ -37,7 +37,9 @@ class Wording:
     def __init__(self, source: str) -> None:
         self.source = source
         lists = tomllib.loads(source)
-        self._light, self.asides, self._joining = (set(lists[name].split()) for name in ("light", "asides", "joining"))
+        self.fillers, self._joining = set(lists["fillers"].split()), set(lists["joining"].split())
+        self._light = self.fillers | set(lists["light"].split())
+        self.asides, self.denying = set(lists["asides"].split()), set(lists["denying"].split())
         self._stand_ins: dict[str, dict[str, float]] = defaultdict(dict)
         for kind, credit in (("coded_as", CODED_AS_CREDIT), ("broader", BROADER_CREDIT)):
             for stand_in, words in lists[kind].items():
@@ -55,7 +57,7 @@ class Wording:
 
         self._phrases: dict[str, list[str]] = {"-": []}
         self._lengths: dict[str, list[int]] = {"-": [1]}  # of the phrases that begin with an atom, longest first
-        named = self._light, self.asides, self._claims, self._stand_ins, lists["coded_as"], lists["broader"]
+        named = self._light, self.asides, self.denying, self._claims, self._stand_ins, lists["coded_as"], lists["broader"]
         for word in chain(lists["words"].split(), *named):
             self._add(word, [word])
         for word in lists["silent"].split():
