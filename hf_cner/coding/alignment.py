@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_cner.coding.wording import BROADER_CREDIT
-from hf_cner.model.compiling import compiled
+from hf_cner.model.compiling import compiled, compiled_part
 
 HEAVY = 1.55  # above the weight of any light word, and below that of any other
 
@@ -96,7 +96,7 @@ def _align(mention: Mention, names: Names, out: Alignments, credits: np.ndarray,
         _compare_claims(mention, names, out, row, part)
 
 
-@compiled
+@compiled_part
 def _match_words(
     mention: Mention, names: Names, out: Alignments, row: int, credits: np.ndarray, in_part: np.ndarray
 ) -> int:
@@ -133,7 +133,7 @@ def _match_words(
     return best
 
 
-@compiled
+@compiled_part
 def _place_words(mention: Mention, names: Names, out: Alignments, row: int, credits: np.ndarray, part: int) -> None:
     """Each word of the name takes one place: in the part and beside its neighbours, if it can."""
     first, end = names.starts[out.names[row]], names.starts[out.names[row] + 1]
@@ -176,7 +176,7 @@ def _place_words(mention: Mention, names: Names, out: Alignments, row: int, cred
     fits[row, Fit.PRIOR.value] = names.priors[out.names[row]]
 
 
-@compiled
+@compiled_part
 def _measure_mention(mention: Mention, names: Names, out: Alignments, row: int, part: int) -> None:
     total = echoed = part_total = extra = heaviest_extra = inside = pending = 0.0
     has_begun = has_more = has_taken_more = False
@@ -212,7 +212,7 @@ def _measure_mention(mention: Mention, names: Names, out: Alignments, row: int, 
         fits[row, Fit.SAME_AS_WHOLE.value] = not has_more
 
 
-@compiled
+@compiled_part
 def _compare_characters(mention: Mention, names: Names, out: Alignments, row: int) -> None:
     first, end = names.character_starts[out.names[row]], names.character_starts[out.names[row] + 1]
     ours, theirs = mention.characters, names.characters
@@ -226,7 +226,7 @@ def _compare_characters(mention: Mention, names: Names, out: Alignments, row: in
     out.fits[row, Fit.MENTION_CHARACTERS.value] = shared_as_written / max(mention.written, 1)
 
 
-@compiled
+@compiled_part
 def _compare_claims(mention: Mention, names: Names, out: Alignments, row: int, part: int) -> None:
     name, claims, fits = out.names[row], mention.claims, out.fits
     for line in range(claims.shape[1]):

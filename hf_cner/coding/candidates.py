@@ -26,7 +26,7 @@ _WEIGHTS = {
     Fit.NAME_CHARACTERS: 4.5,
     Fit.MENTION_CHARACTERS: 2.5,
     Fit.SPANS_PARTS: -1.5,
-    Fit.DROPPED_CLAIMS: -0.7,
+    Fit.DROPPED_CLAIMS: -1.1,
     Fit.PRIOR: 3.5,
 }
 _WEIGHT_VECTOR = np.array([_WEIGHTS.get(fit, 0.0) for fit in Fit])

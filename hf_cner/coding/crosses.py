@@ -9,7 +9,7 @@ import numpy as np
 
 from hf_cner.coding.alignment import Alignments, Names
 from hf_cner.coding.name_index import Query
-from hf_cner.model.compiling import compiled
+from hf_cner.model.compiling import compiled, compiled_part
 
 SLOT_BITS = 21
 
@@ -36,7 +36,7 @@ def cross(query: Query, names: Names, aligned: Alignments, families: np.ndarray,
     return Crosses(starts, slots[: starts[-1]])
 
 
-@compiled
+@compiled_part
 def _slot(kind: int, first: int, second: int) -> int:
     mixed = (first * 16 + kind) * 0x2545F4914F6CDD1D
     mixed = ((mixed ^ (mixed >> 32)) + second) * 0x5851F42D4C957F2D

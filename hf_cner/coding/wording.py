@@ -38,6 +38,7 @@ class Wording:
         self.source = source
         lists = tomllib.loads(source)
         self.fillers, self._joining = set(lists["fillers"].split()), set(lists["joining"].split())
+        self._complications = set(lists["complications"].split())
         self._light = self.fillers | set(lists["light"].split())
         self.asides, self.denying = set(lists["asides"].split()), set(lists["denying"].split())
         self._stand_ins: dict[str, dict[str, float]] = defaultdict(dict)
@@ -57,7 +58,15 @@ class Wording:
 
         self._phrases: dict[str, list[str]] = {"-": []}
         self._lengths: dict[str, list[int]] = {"-": [1]}  # of the phrases that begin with an atom, longest first
-        named = self._light, self.asides, self.denying, self._claims, self._stand_ins, lists["coded_as"], lists["broader"]
+        named = (
+            self._light,
+            self.asides,
+            self.denying,
+            self._claims,
+            self._stand_ins,
+            lists["coded_as"],
+            lists["broader"],
+        )
         for word in chain(lists["words"].split(), *named):
             self._add(word, [word])
         for word in lists["silent"].split():
@@ -79,7 +88,13 @@ class Wording:
             if word != BREAK:
                 parts[-1].append(DENIED + word if is_denied else word)
             is_denied = is_denied or word == "不伴"
-        return [part for number, part in enumerate(parts) if part and part not in parts[:number]]
+        distinct: list[list[str]] = []
+        for part in parts:
+            if distinct and len(part) == 2 and part[0] in self._joining and part[1] in self._complications:
+                distinct[-1] += part
+            elif part and part not in distinct:
+                distinct.append(part)
+        return distinct
 
     def readings(self, word: str) -> dict[str, float]:
         """The words of a name that match this word of a mention, and the credit that each gets."""
