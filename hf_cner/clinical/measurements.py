@@ -16,12 +16,13 @@ _CHARGE = r"(?<=[a-z3])(?:2?\+{1,2}|-(?=[ :]))(?=[ :]{0,2}\d)"  # Na+ 138
 
 _GRADE = r"(?:[1-4]\+|\+[1-4](?![\d.%])|\+{1,4}+)(?:[-~](?:[1-4]\+|\+{1,4}+))?|[-—–−]"
 _THOUSANDS = r"\d{1,3}(?:,\d{3}){1,3}(?= ?[a-z])"
-_POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓]))[ ]?10[\^~e*∧ ]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
+_POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓]))[ ]?10[\^~e*∧° ]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
 _NO_UNIT = r"(?!个(?:多?月|小时|星期|疗程|周期)|分钟|(?<=[ ])[升分度米][^\W\da-z])"  # only starts like one
 _REFERENCE = r"[<>≤≥]?[\d.]{1,9}(?:[-~—]{1,2}[\d.]{1,9})?"
 _BRACKETED_REFERENCE = rf"\([参考正常值范围: ]{{0,6}}{_REFERENCE}[^()\n]{{0,10}}\)"
 _SUPERSCRIPTS = str.maketrans("¹²³⁶⁹", "12369")
 _NEXT_NUMBER = re.compile(rf" ?(?P<mark>[-~—–]{{1,2}}|[至到/∕\\×x*:]) ?(?P<number>{ARABIC})")
+_MORE_LETTERS = re.compile("0?[a-z]")  # OCR reads an O as a zero
 _TENTHS = re.compile(r"[1-9一二三四五六七八九](?![\d.、天日次小周年个])")  # 38度5
 
 # What digits without a unit may be instead of a result.
@@ -159,7 +160,10 @@ class MeasurementReader:
         while len(numbers) < 4 and (more := _NEXT_NUMBER.match(text, unit.end)):
             later = self._unit_after(text, more.end(), next_name)
             is_titre = numbers == [1] and unit.name is None
-            if unit.name not in (None, later.name) or (more["mark"] == ":" and not is_titre):
+            if more["mark"] == ":" and not is_titre:
+                break
+            goes_on = later.name is None and _NEXT_NUMBER.match(text, later.end)  # the 90 of 140mmHg/90-100mmHg
+            if unit.name not in (None, later.name) and not (goes_on and more["mark"] == "/"):
                 break
             numbers.append(tidy(float(more["number"])))
             unit = later
@@ -198,7 +202,7 @@ class MeasurementReader:
 
         end = found.end() - text.endswith(" ", 0, found.end())
         following = text[end : end + 1]
-        starts_a_word = len(unit) < 3 and is_latin(written[:1]) and is_latin(following) and end != next_name
+        starts_a_word = len(unit) < 3 and is_latin(written[:1]) and _MORE_LETTERS.match(text, end) and end != next_name
         has_unknown_divisor = following == "/" and not text[end + 1 : end + 2].isdigit()
         if unit and not starts_a_word and not has_unknown_divisor:
             return _Unit(end, unit, self._flags.get(mark), scale)

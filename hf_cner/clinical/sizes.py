@@ -39,6 +39,7 @@ class SizeReader:
         self._size = re.compile(rf"{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
         self._measures_backwards = re.compile(rf"(?:{any_of(word[::-1] for word in lists['measures'])}| ){{0,12}}+")
         self.lesion_word = re.compile(any_of(lists["lesions"]))
+        self._device = re.compile(rf"\w{{0,8}}{any_of(lists['devices'])}")
         self._verb = re.compile(any_of(lists["verbs"]))
 
     def find(self, text: str) -> Iterator[Measurement]:
@@ -63,7 +64,7 @@ class SizeReader:
         """The lesion that a size belongs to, of the note's `lesions`, which are in order."""
         first = max(0, size.start - REACH)
         before = text[first : size.start]
-        if _DISTANCE.search(before[-8:]):
+        if _DISTANCE.search(before[-8:]) or self._device.match(text, size.end):
             return None
         first += max(map(before.rfind, "。;\n")) + 1
         clause = max(text.rfind(",", first, size.start) + 1, first)
