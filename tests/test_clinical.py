@@ -278,7 +278,7 @@ def test_bad_label_settings(settings, message):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
 def test_a_cue_file_adds_and_replaces_words(tmp_path, encoding):
     path = tmp_path / "cues.toml"
-    path.write_bytes('[absent]\r\nlist = ["冇"]\r\n[scope]\r\nignored = ["考虑"]\r\n'.encode(encoding))
+    path.write_bytes('[absent]\r\nlist = ["{冇|冒得}"]\r\n[scope]\r\nignored = ["考虑"]\r\n'.encode(encoding))
     marked = "冇{发热}。考虑[肺]炎。无{咳嗽}"
     assert assertions(marked) == "+?-"
     assert assertions(marked, cues=path) == "-+-"
@@ -291,6 +291,7 @@ def test_a_cue_file_adds_and_replaces_words(tmp_path, encoding):
         ('[negated]\nlist = ["冇"]', "negated is not a section"),
         ('[absent]\nbefore = ["冇"]', "has no list before"),
         ('[absent]\nlist = "冇"', "must be a list"),
+        ('[absent]\nlist = ["' + "{甲|乙}" * 20 + '"]', "more than 10,000 spellings"),
         ('[absent]\nlist = [""]', "none of them empty"),
         ('[absent]\nlist = ["冇"]\n[family]\nsentence = ["冇"]', "both"),
     ],

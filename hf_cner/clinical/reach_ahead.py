@@ -42,6 +42,7 @@ from hf_cner.clinical.cues import (
     OPENING,
     ORDER,
     RELATIVE,
+    SENTENCE,
     SENTENCE_END,
     SIGN,
     STOP,
@@ -109,7 +110,7 @@ def _ends_scope(tokens: np.ndarray, cue: int, word: int, has_object: bool) -> bo
         return not tokens[word + 1].role & JOINER or tokens[word + 1].gap > 0
     if tokens[cue].role & TREATMENT and role & GIVES:
         return has_object
-    is_next = word == cue + 1 or tokens[word - 1].role & (MODIFIER | RELATIVE | VERB) != 0
+    is_next = word == cue + 1 or tokens[word - 1].role & (MODIFIER | RELATIVE | SENTENCE | VERB) != 0
     return has_object or tokens[word].gap > 0 or not is_next
 
 

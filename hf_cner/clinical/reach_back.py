@@ -58,7 +58,7 @@ def claim_back(tokens: np.ndarray, claims: np.ndarray, answers: bool) -> None:
         else:
             is_last = closes or not role & LOOKS_AHEAD
             reach = TRAILING if is_last and role & TRAILING else role & (UNEXPLAINED | SUBJECT | NORMAL)
-            if reach:
+            if reach or role & TRAILING:
                 _claim_phrase_before(tokens, cue, claims, reach)
             claims_list = (is_last and role & BACKWARD != 0) or role & NORMAL != 0
         if claims_list:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -41,6 +42,7 @@ _SYMPTOM_DISTANCE = 12  # characters from a body part to its description: 左上
 _SIGN_DISTANCE = 36  # to a sign, whose size may come between
 _SUBJECT_DISTANCE = 50  # to a sign in a later clause
 _COMPARED = 8  # how much of a complaint is searched for the last character of a later description
+_Integer = Any  # np.int64 in place of a literal spares Numba a second compilation of a callee
 _LINK = np.dtype(
     [
         ("part", np.int64),  # the span of the last body part in the token, plus one
@@ -111,7 +113,7 @@ def _look_inside(ends: np.ndarray, roles: np.ndarray, holders: np.ndarray, links
 
 @compiled
 def _link(tokens: np.ndarray, codes: np.ndarray, links: np.ndarray) -> None:
-    complaint = np.int64(0)  # the sentence's latest description that has a site
+    complaint: _Integer = np.int64(0)  # the sentence's latest description that has a site
     subject = 0  # the body part that opened the latest clause to have one
     clause = 0  # the first token of this clause
     for token in range(len(tokens)):
@@ -173,7 +175,7 @@ def _has_no_subject(tokens: np.ndarray, clause: int) -> bool:
 
 
 @compiled_part
-def _far_end(tokens: np.ndarray, body_part: int, step: int) -> int:
+def _far_end(tokens: np.ndarray, body_part: int, step: _Integer) -> int:
     """The other end of a list of body parts, such as 胸、背部."""
     token, count = body_part + step, 1
     while count < MAX_SITES and tokens[token].role & (BODY_PART | JOINER | FILLER | OPENING | CLOSING):
@@ -189,7 +191,7 @@ def _far_end(tokens: np.ndarray, body_part: int, step: int) -> int:
 
 
 @compiled_part
-def _goes_on(tokens: np.ndarray, codes: np.ndarray, description: int, entity_before: int, complaint: int) -> bool:
+def _goes_on(tokens: np.ndarray, codes: np.ndarray, description: int, entity_before: int, complaint: _Integer) -> bool:
     """Whether the description says more about the complaint: 腹痛、胀; 腹部不适，呈隐痛; 腹痛，进食后疼痛加重."""
     if tokens[complaint].role & SYMPTOM and not tokens[description].role & SYMPTOM:  # 无腹痛、黄疸
         return False
