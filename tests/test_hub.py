@@ -199,7 +199,7 @@ def test_branches_and_pull_requests(publisher, reader, models, hub):
     assert (len(repo.commits), len(repo.branches["next"].commits), len(repo.branches["refs/pr/1"].commits)) == (1, 2, 2)
     assert publisher["pull request"] == f"{hub.url}/clinic/versions/discussions/1"
     assert reader["revision ours"] == tag(hf_cner.pipeline("starter"))
-    for name in ("terms.json", "training.json"):
+    for name in ("tokenizer.json", "training.json"):
         assert models["clinic/next-copy"].files[name] == repo.branches["next"].files[name] != repo.files[name]
 
 
