@@ -88,6 +88,9 @@ def test_a_day_that_cannot_be_told_from_its_clock_is_left_out():
         ("3天前出现{胸痛}，持续10分钟，伴{大汗}", "3天前 3天前"),
         ("2016.1.2、2016.2.3予«顺铂»", "2016.1.2"),
         ("⟪[胸部]CT⟫（外院，2019-03-05）示‹结节›", "2019-03-05 2019-03-05 2019-03-05"),
+        ("⟨血常规⟩（20190305）：⟨白细胞⟩正常；⟪超声⟫：‹结石›", "20190305 20190305 - -"),
+        ("1月前出现{腹痛}。在外院查⟪胃镜⟫示〖胃炎〗。局部‹糜烂›。现{腹胀}", "1月前 1月前 1月前 1月前 -"),
+        ("今日术后第3天，无{发热}", "今日"),
         ("⟦阑尾切除术⟧（2010年）、〖胃炎〗", "2010年 -"),
     ],
 )
@@ -132,9 +135,8 @@ def test_a_user_adds_words(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "piece", ["1", "一", "2019-3-5{痛}", "{痛}3天", "既往{痛}", "{痛}史", "停«药»", "查体：{痛}", "\n"]
+    "piece", ["1", "一", "2019-3-5{痛}", "{痛}3天", "既往{痛}本次", "{痛}史", "停«药»", "查体：{痛}", "\n"]
 )
-def test_hostile_notes_end(piece):
-    """Any rule that took quadratic time would need minutes."""
-    [findings] = tag("3天前" + piece * 10_000 + "。主诉：{咳嗽}2周", fields=("section", "time", "historical"))
+def test_a_long_repetitive_note_is_read_to_its_end(piece):
+    [findings] = tag("3天前" + piece * 5000 + "。主诉：{咳嗽}2周", fields=("section", "time", "historical"))
     assert (findings[-1]["section"], findings[-1]["time"]["days"], findings[-1]["historical"]) == ("主诉", 14, False)

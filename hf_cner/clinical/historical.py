@@ -18,7 +18,9 @@ _COUNT = "[0-9一二两三四五六七八九十半数多余+]"
 _LASTED = re.compile(f'[”"约近有已达 ]{{0,3}}{_COUNT}{{1,5}}个?[年月]')
 _YEARS = re.compile(rf'[”"]?(?<![0-9]){_COUNT}{{1,3}}\Z')
 _LONG_AGO = re.compile("(?:患者)?于?(?:[1-9][0-9]|[5-9五六七八九十多]|.?十.?)[余多+]?年余?前")
-_RECENT = re.compile("[天周时](?<![每平同当幼轻小].)(?![0-9一二两三]次|期)|小时|日前|前.{0,6}出现|加重|再发")
+_RECENT = re.compile(
+    "[天周时](?<![每平同当幼轻小].)(?![0-9一二两三]次|期)|小时|日前|月余?前(?!.{0,30}[术诊因])|前.{0,6}出现|加重|再发"
+)
 _OLD_EVENT = re.compile("[行做][^,;。\n]{0,30}术|患[^者儿]")
 
 
@@ -75,6 +77,7 @@ class HistoricalRules(Annotator):
         self._leaves, self._ends, self._continues, self._upkeep = (
             re.compile(any_of(history[name])) for name in ("leaves", "ends", "continues", "upkeep")
         )
+        self._first_end = re.compile(any_of([*_CLAUSE, *history["ends"]]))  # some notes have no punctuation
         self._replaces, self._unless = (re.compile(any_of(drugs[name])) for name in ("replaces", "unless"))
 
     def __call__(self, reading: Reading) -> Columns:
@@ -180,10 +183,9 @@ class HistoricalRules(Annotator):
     def _history_end(self, own: _Text, place: int) -> int:
         """The past history lasts until a clause of this illness, or a sentence that does not sound like history."""
         text = own.text
-        end = _clause_end(text, place)
-        if word := self._ends.search(text, place, end):  # in text without punctuation
-            return word.start()
-        while text[end : end + 1] not in ("", "\n"):
+        first_end = self._first_end.search(text, place)
+        end = first_end.start() if first_end else len(text)
+        while text.startswith((",", ";", "。"), end):
             start = end + 1
             if text[end] == "。" and not self._continues.search(text, start, own.end_of(_SENTENCE, start)):
                 break

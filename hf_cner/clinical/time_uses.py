@@ -10,7 +10,8 @@ from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
 _LONGEST_GAP = 6  # unknown characters between a finding and its duration, or between the findings of a list
 _LONGEST_HISTORY_GAP = 14  # 高血压、糖尿病等慢性疾病病史10年
 _PUNCTUATION = ',;。\n.:!?、”"\\() '
-_COMING = ("来诊", "来院", "来我", "来本", "来就诊", "来门诊", "来急诊", "前来", "前往")  # 发热3天来诊
+_COMING = ("来诊", "来院", "来我", "来本", "来就诊", "来门诊", "来急诊")  # 发热3天来诊
+_ENDS_COMPLAINT = ("”", '"', "\\", "。”", '。"', "入院", "就诊")
 _CLAUSE_BREAK = re.compile("[,;。\n]")
 _NUMBER = re.compile("[0-9](?![0-9级期度])")
 _NEXT_DATE = re.compile(r" ?[-~—、,./至到及和]{1,2} ?")
@@ -25,6 +26,7 @@ class Layout(NamedTuple):
     starts: list[int]
     ends: list[int]  # for each span, the furthest end so far, since spans may nest
     is_test: list[bool]  # whether a test or an examination reaches that end
+    examinations: list[int]  # where they start
     headings: list[int]
 
     def count_before(self, place: int) -> int:
@@ -106,8 +108,10 @@ class UseReader:
             return Use(mention, "trails", range(count, note.count_before(history.end())))
         is_long = mention.days is None or mention.days >= 1
         is_later = is_long and (text.startswith("后", end) or before.endswith(("后", "第")))
+        if floor and start - floor <= 4 and before.endswith("第"):  # 今日术后第3天
+            return None
         if self._is_duration(note, mention):
-            is_aside = text.startswith(("”", '"', "\\", "入院", "就诊"), end) or before.endswith(("疗", "持续"))
+            is_aside = text.startswith(_ENDS_COMPLAINT, end) or before.endswith(("疗", "持续"))
             return Use(
                 mention, "aside" if is_aside and not is_later else "trails", self._list_before(note, start, floor)
             )
@@ -122,14 +126,14 @@ class UseReader:
         text, start, end = note.text, mention.start, mention.end
         prefix = self._ago_prefix.search(text, max(0, start - 8), start)
         suffix = self._ago_suffix.match(text, end)
-        if prefix and not suffix:
-            is_in_clause = text[max(0, prefix.start() - 1) : prefix.start()] not in ",;。\n:者"
-            if prefix[0] == "近" and is_in_clause and text[end : end + 1] in _PUNCTUATION:
-                return None  # 头晕近3年
-        elif not suffix:
+        if text.startswith(_COMING, end) or (
+            text.startswith(("前来", "前往"), end) and self._is_duration(note, mention)
+        ):
+            suffix = None
+        if not (prefix or suffix):
             return None
-        elif not prefix and text.startswith(_COMING, end) and self._is_duration(note, mention):
-            return None
+        if prefix and prefix[0] == "近" and text[end : end + 1] in _PUNCTUATION and self._is_duration(note, mention):
+            return None  # 头晕近3年
         mention = mention._replace(start=prefix.start() if prefix else start, end=suffix.end() if suffix else end)
         if note.gap_before(mention.start) not in ("", "于"):
             return Use(mention, "leads")

@@ -61,7 +61,7 @@ class TimeRules(Annotator):
             text = batch.text[offset:stop]
             if first == last or not (mentions := list(self._dates.find(text))):
                 continue
-            ends, is_test = reading.shared(_furthest_ends)
+            ends, is_test, examinations = reading.shared(_span_layout)
             headings = reading.shared(self._find_headings)
             own_headings = headings[bisect_left(headings, (offset,)) : bisect_left(headings, (stop,))]
             note = Layout(
@@ -69,6 +69,10 @@ class TimeRules(Annotator):
                 (reading.spans.starts[first:last] - offset).tolist(),
                 (ends[first:last] - offset).tolist(),
                 is_test[first:last],
+                [
+                    start - offset
+                    for start in examinations[bisect_left(examinations, offset) : bisect_left(examinations, stop)]
+                ],
                 [heading.start - offset for heading in own_headings],
             )
             for mention, spans in self._assign(note, mentions):
@@ -88,8 +92,9 @@ class TimeRules(Annotator):
             yield mention, owners
 
 
-def _furthest_ends(reading: Reading) -> tuple[np.ndarray, list[bool]]:
-    """For `Layout`."""
+def _span_layout(reading: Reading) -> tuple[np.ndarray, list[bool], list[int]]:
+    """The `ends`, `is_test` and `examinations` of a `Layout`, for the whole batch."""
     ends = np.maximum.accumulate(reading.spans.ends)
-    is_test = reading.plays("test") | reading.plays("examination")
-    return ends, (np.maximum.accumulate(reading.spans.ends * is_test) == ends).tolist()
+    is_examination = reading.plays("examination")
+    test_ends = np.maximum.accumulate(reading.spans.ends * (is_examination | reading.plays("test")))
+    return ends, (test_ends == ends).tolist(), reading.spans.starts[is_examination].tolist()
