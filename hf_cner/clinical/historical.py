@@ -14,6 +14,7 @@ from hf_cner.data.fields import Column, Field
 _LOOK = 60  # how far a word looks for the edge of its clause or sentence
 _CLAUSE, _SENTENCE = ",;。\n", "。\n"
 _CLAUSE_END = re.compile(f"[{_CLAUSE}]")
+_ITEM_NUMBER = re.compile(r"[0-9]\.(?![0-9])")
 _COUNT = "[0-9一二两三四五六七八九十半数多余+]"
 _LASTED = re.compile(f'[”"约近有已达 ]{{0,3}}{_COUNT}{{1,5}}个?[年月]')
 _YEARS = re.compile(rf'[”"]?(?<![0-9]){_COUNT}{{1,3}}\Z')
@@ -121,6 +122,8 @@ class HistoricalRules(Annotator):
     def _closing(self, own: _Text, start: int, end: int) -> _Stretch | None:
         """高血压病史10年，口服氨氯地平"""
         clause = own.start_of(_CLAUSE + ":", start if own.text[start] == "史" else start - 1)
+        for number in _ITEM_NUMBER.finditer(own.text, clause, start):
+            clause = number.end()
         words = own.text[clause:start]
         if "近期" in words:
             return None

@@ -106,7 +106,7 @@ class UseReader:
         history = _HISTORY_OF.match(text, end)
         if history and note.count_before(end + 2) > count and note.gap_before(start) not in ("", "病史", "史"):
             return Use(mention, "trails", range(count, note.count_before(history.end())))
-        is_long = mention.days is None or mention.days >= 1
+        is_long = not _is_within_a_day(text, mention)
         is_later = is_long and (text.startswith("后", end) or before.endswith(("后", "第")))
         if floor and start - floor <= 4 and before.endswith("第"):  # 今日术后第3天
             return None
@@ -153,7 +153,7 @@ class UseReader:
         is_closed = text[end : end + 1] in _PUNCTUATION or text.startswith(self._lengths["after_duration"], end)
         if not (is_closed or is_complaint_next):
             return False
-        is_short = text.endswith(("时", "钟", "h", "min"), start, end)
+        is_short = _is_within_a_day(text, mention)
         if note.is_test[count - 1] and (is_short or gap.strip(" :(") == ""):  # a result: 凝血时间8分钟
             return False
         if is_short and "持续" in gap:  # the length of each attack
@@ -182,6 +182,11 @@ class UseReader:
 
 def _words_before(text: str, place: int) -> str:
     return text[max(0, place - 12) : place].rstrip(" :(约为")
+
+
+def _is_within_a_day(text: str, mention: Mention) -> bool:
+    """By its unit, since 2-3分钟 has no `days`."""
+    return text[mention.start : mention.end].rstrip("余多+").endswith(("时", "钟", "钟头", "h", "min"))
 
 
 def _fills_clause(note: Layout, span: int) -> bool:
