@@ -35,9 +35,9 @@ class Coder:
 
     >>> coder = Coder("examples/codes.csv")
     >>> coder("卵巢Ca")
-    [{'code': 'C56', 'name': '卵巢恶性肿瘤', 'score': 0.9}]
+    [{'code': 'C56', 'name': '卵巢恶性肿瘤', 'score': 0.9682}]
     >>> [[found["code"] for found in codes] for codes in coder(["2型DM伴高血压", "头晕"])]
-    [['E11.9', 'I10'], []]
+    [['E11', 'I10'], []]
     """
 
     def __init__(

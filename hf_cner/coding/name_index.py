@@ -13,6 +13,7 @@ import numpy as np
 from hf_cner.coding.alignment import Mention, Names
 from hf_cner.coding.postings import Postings, best_rows
 from hf_cner.coding.wording import Wording, plain
+from hf_cner.model.errors import CnerError
 from hf_cner.model.folding import code_points
 
 LIGHT_WEIGHT = 0.14  # times what the word would weigh otherwise
@@ -54,6 +55,8 @@ class NameIndex:
                     codes.append(code)
                     priors.append(prior - cost)
                     characters.append(_characters(spelling))
+        if not spellings:
+            raise CnerError("no name in the code table has any words; each row must hold a code and then its name")
         all_words = [word for words in spellings for word in words]
         counts = Counter(all_words)
         keys = {word: word_key(word) for word in counts}

@@ -23,7 +23,8 @@ _TNM_OR_CODE = re.compile(r"[ycpr]*t[0-4x][a-d]? ?n[0-3x][a-c]? ?m[01x][a-c]?|\b
 _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "一": 1, "二": 2, "三": 3, "四": 4, "五": 5}
 _RANK = re.compile(r"(?:(?<![a-z])|(?<=cin)|(?<=ckd))(i{1,3}|iv|v|[一二三四五])(?:[abc]\d?(?=期))? ?([型级度期°])")
 _VERTEBRA = re.compile(
-    r"(?<![a-z])(l(?=[1-5])|t(?=[5-9]|1[0-2])|c(?=[5-7]|[1-4][-/椎])|[颈胸腰](?=\d))([-\d/、]+)(?:椎体?)?"
+    r"(?<![a-z])(l(?=[1-5])|t(?=[5-9]|1[0-2])|c(?=[5-7]|[1-4][-/椎])|[颈胸腰](?=\d))"  # T3 and C3 are blood tests too
+    r"[-\d/、]++(?![天日周月年次余%]|[cm]m)(?:椎体?)?"
 )
 _SPINE = {"c": "颈", "t": "胸", "l": "腰"}
 
@@ -58,20 +59,12 @@ class Wording:
 
         self._phrases: dict[str, list[str]] = {"-": []}
         self._lengths: dict[str, list[int]] = {"-": [1]}  # of the phrases that begin with an atom, longest first
-        named = (
-            self._light,
-            self.asides,
-            self.denying,
-            self._claims,
-            self._stand_ins,
-            lists["coded_as"],
-            lists["broader"],
-        )
-        for word in chain(lists["words"].split(), *named):
+        stand_ins = chain(self._stand_ins, *self._stand_ins.values())
+        for word in chain(lists["words"].split(), self._light, self.asides, self.denying, self._claims, stand_ins):
             self._add(word, [word])
         for word in lists["silent"].split():
             self._add(word, [])
-        # A usual spelling of two characters is one word. A longer one is made of words, and so can match in part.
+        # A long spelling is cut into words, so that it can match in part.
         for usual in sorted(lists["spellings"], key=len):
             words = [usual] if len(usual) <= 2 else self._words(usual)
             for spelling in (usual, *lists["spellings"][usual].split()):
@@ -147,6 +140,7 @@ def plain(text: str) -> str:
 
 
 def _tidied(text: str) -> str:
+    """Folded, without TNM stages and codes, with II型 as 2型, L4-5 as 腰椎, and one mark between parts."""
     text = _TNM_OR_CODE.sub(" ", fold(unicodedata.normalize("NFKC", text)))
     text = _RANK.sub(lambda rank: f"{_NUMERALS[rank[1]]}{rank[2].replace('°', '度')}", text)
     text = _VERTEBRA.sub(lambda level: f"{_SPINE.get(level[1], level[1])}椎", text)
