@@ -56,6 +56,32 @@ class _Text(NamedTuple):
         ceiling = min(len(self.text), place + _LOOK)
         return min([ceiling, *[end for mark in marks if (end := self.text.find(mark, place, ceiling)) >= 0]])
 
+    def list_start(self, clause: int) -> int:
+        """Back over the diagnoses that commas list before a clause: 有高血压，冠心病，糖尿病病史."""
+        floor = max(0, clause - _LOOK)
+        while clause > floor and self.text[clause - 1] == ",":
+            earlier = self.start_of(_CLAUSE, clause - 1)
+            if not self._is_item(earlier, clause - 1, lead=2):
+                break
+            clause = earlier
+        return clause
+
+    def list_end(self, end: int) -> int:
+        """On over those that they list after one: 否认高血压，冠心病，糖尿病."""
+        ceiling = end + _LOOK
+        while end < ceiling and self.text.startswith(",", end):
+            later = self.end_of(_CLAUSE, end + 1)
+            if not self._is_item(end + 1, later, lead=0):
+                break
+            end = later
+        return end
+
+    def _is_item(self, start: int, end: int, lead: int) -> bool:
+        """Whether a diagnosis fills the clause, but for `lead` characters before it."""
+        spans = self.spans(_Stretch(start, start + lead + 1, ("diagnosis",)))
+        is_said_otherwise = self.text.startswith(("考虑", "诊断", "确诊", "因"), start)
+        return not is_said_otherwise and any(self.ends[span - self.first] == end for span in spans)
+
 
 class HistoricalRules(Annotator):
     fields = (Field("historical", bool, (Column("historical", "bool", "既往"),)),)
@@ -128,11 +154,14 @@ class HistoricalRules(Annotator):
         if "近期" in words:
             return None
         is_told = _LASTED.match(own.text, end) or "有" in words or "否认" in words
+        if own.spans(_Stretch(clause, clause + 1, ("diagnosis",))):
+            clause = own.list_start(clause)
         return _Stretch(clause, self._history_end(own, end) if is_told and "据" not in words else end)
 
     def _enquiry(self, own: _Text, start: int, end: int) -> _Stretch:
         """否认糖尿病, 对青霉素过敏"""
-        return _Stretch(own.start_of(_CLAUSE, start), own.end_of(_CLAUSE, end), ("diagnosis", "operation", "drug"))
+        end = own.list_end(own.end_of(_CLAUSE, end))
+        return _Stretch(own.start_of(_CLAUSE, start), end, ("diagnosis", "operation", "drug"))
 
     def _once(self, own: _Text, start: int, end: int) -> _Stretch | None:
         """曾行阑尾切除术"""

@@ -12,6 +12,7 @@ _LONGEST_HISTORY_GAP = 14  # 高血压、糖尿病等慢性疾病病史10年
 _PUNCTUATION = ',;。\n.:!?、”"\\() '
 _COMING = ("来诊", "来院", "来我", "来本", "来就诊", "来门诊", "来急诊")  # 发热3天来诊
 _ENDS_COMPLAINT = ("”", '"', "\\", "。”", '。"', "入院", "就诊")
+_DENIALS = ("无", "否认", "不伴", "未见")
 _CLAUSE_BREAK = re.compile("[,;。\n]")
 _NUMBER = re.compile("[0-9](?![0-9级期度])")
 _NEXT_DATE = re.compile(r" ?[-~—、,./至到及和]{1,2} ?")
@@ -112,9 +113,8 @@ class UseReader:
             return None
         if self._is_duration(note, mention):
             is_aside = text.startswith(_ENDS_COMPLAINT, end) or before.endswith(("疗", "持续"))
-            return Use(
-                mention, "aside" if is_aside and not is_later else "trails", self._list_before(note, start, floor)
-            )
+            owners = self._list_before(note, start, floor)
+            return Use(mention, "aside" if is_aside and not is_later else "trails", owners)
         opens_clause = before.removesuffix("患者").removesuffix("于")[-1:] in ",;。\n"
         may_be_date = text[end - 1] in "年月" and text[end - 2].isdigit()  # 98年行…, 12月复查…
         if opens_clause and not may_be_date and text.startswith(self._lengths["onsets"], end):
@@ -126,9 +126,8 @@ class UseReader:
         text, start, end = note.text, mention.start, mention.end
         prefix = self._ago_prefix.search(text, max(0, start - 8), start)
         suffix = self._ago_suffix.match(text, end)
-        if text.startswith(_COMING, end) or (
-            text.startswith(("前来", "前往"), end) and self._is_duration(note, mention)
-        ):
+        may_be_coming = text.startswith(("前来", "前往"), end)  # 发热3天前来就诊, but 3天前来我院
+        if text.startswith(_COMING, end) or (may_be_coming and self._is_duration(note, mention)):
             suffix = None
         if not (prefix or suffix):
             return None
@@ -177,6 +176,8 @@ class UseReader:
             if "," in gap and not (gap == "," and _fills_clause(note, first - 1)):
                 break
             first -= 1
+        if first < count and text.endswith(_DENIALS, 0, note.starts[first]):  # 无畏寒 发热 咳嗽2天
+            first = max(first, note.count_before(text.rfind(" ", note.starts[first], note.starts[count - 1])))
         return range(first, count)
 
 
