@@ -12,16 +12,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from hf_cner.clinical.annotators import choose_fields
 from hf_cner.data.notes import BadRow, Note
-from hf_cner.data.roles import DEFAULT_ROLES
-from hf_cner.inference.chunks import ChunkTagger, chunked
+from hf_cner.inference.chunks import ChunkTagger, chunked, schema_for
 from hf_cner.io.files import replacing, reporting
 from hf_cner.io.protection import protect_existing
 from hf_cner.io.writers.labelled import lowest_score
 from hf_cner.io.writers.outputs import check_output, choose_format, write_file, write_text
 from hf_cner.io.writers.rows import Finding, Tagged, as_entity, decode_row
-from hf_cner.io.writers.schema import Schema
 from hf_cner.model.errors import CnerError
 from hf_cner.model.spans import PIPELINE_KEYS
 from hf_cner.model.text import check_note
@@ -67,7 +64,7 @@ class TaggingJob:
         if workers > 1:
             options.setdefault("threads", 1)
         self._settings = {"model": model, **options}
-        self.schema = self._schema()
+        self.schema = schema_for(self._settings, self._rename_labels)
 
         rows: Iterable[Note | BadRow]
         if isinstance(source, str | Path):
@@ -155,22 +152,6 @@ class TaggingJob:
             protect_existing(output, overwrite)  # it may have appeared since the job began
             with replacing(output, private=True) as temporary:
                 whole.replace(temporary)
-
-    def _schema(self) -> Schema:
-        """It comes from the settings alone, since a process that has workers never loads the model."""
-
-        def renamed(labels: Iterable[str]) -> set[str]:
-            return {self._rename_labels.get(label, label) for label in labels}
-
-        roles = {**DEFAULT_ROLES, **(self._settings.get("roles") or {})}
-        if self._settings.get("site_labels") is not None:
-            roles["site"] = self._settings["site_labels"]
-        labels = self._settings.get("labels")
-        return Schema(
-            choose_fields(self._settings.get("fields")),
-            {role: renamed(players) for role, players in roles.items()},
-            None if labels is None else renamed(labels),
-        )
 
     def _rows_are_the_output(self, format: str) -> bool:
         return format == "jsonl" and not self._least_confident_first

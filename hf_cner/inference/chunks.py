@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from hf_cner.clinical.annotators import choose_fields
 from hf_cner.data.notes import Note
+from hf_cner.data.roles import DEFAULT_ROLES
 from hf_cner.io.writers.rows import Finding, encode_row
+from hf_cner.io.writers.schema import Schema
 from hf_cner.model.errors import CnerError
-from hf_cner.model.notes_in import CHUNK_SIZE
 from hf_cner.tagger import Tagger
 
+CHUNK_SIZE = 1 << 16  # characters; more would take a worker's memory towards 300 MB, for little speed
 NOTE_WEIGHT = 20  # added to each note's length, so that a run of empty notes also fills a chunk
 
 T = TypeVar("T")
@@ -61,3 +64,20 @@ class ChunkTagger:
             finding["label"] = self._rename_labels.get(finding["label"], finding["label"])
             distinct.setdefault((finding["start"], finding["end"], finding["label"]), finding)
         return list(distinct.values())
+
+
+def schema_for(settings: Mapping[str, Any], rename_labels: Mapping[str, str]) -> Schema:
+    """That of a `ChunkTagger`'s rows. It needs no model, which a process that has workers never loads."""
+
+    def renamed(labels: Iterable[str]) -> set[str]:
+        return {rename_labels.get(label, label) for label in labels}
+
+    roles = {**DEFAULT_ROLES, **(settings.get("roles") or {})}
+    if settings.get("site_labels") is not None:
+        roles["site"] = settings["site_labels"]
+    labels = settings.get("labels")
+    return Schema(
+        choose_fields(settings.get("fields")),
+        {role: renamed(players) for role, players in roles.items()},
+        None if labels is None else renamed(labels),
+    )

@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import cycle, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hf_cner.io.files import replacing
+
+if TYPE_CHECKING:
+    import jinja2
 
 HUES = (212, 28, 145, 280, 52, 182, 325, 95, 250, 5)
 
@@ -39,7 +42,7 @@ def pieces(text: str, marks: Iterable[Mark], start: int, end: int) -> Iterator[P
         yield Piece(text[left:right], covering, [mark for mark in reversed(covering) if mark.end == right])
 
 
-def write_page(path: str | Path, template: str, **context: Any) -> None:
+def page_environment() -> "jinja2.Environment":
     import jinja2
 
     environment = jinja2.Environment(
@@ -51,8 +54,12 @@ def write_page(path: str | Path, template: str, **context: Any) -> None:
     )
     hues: dict[str, int] = defaultdict(cycle(HUES).__next__)  # labels get colours in order of appearance
     environment.globals.update(pieces=pieces, hue=hues.__getitem__)
+    return environment
+
+
+def write_page(path: str | Path, template: str, **context: Any) -> None:
     with (
         replacing(Path(path), private=True) as temporary,
         temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
-        file.writelines(environment.get_template(template).generate(context))
+        file.writelines(page_environment().get_template(template).generate(context))
