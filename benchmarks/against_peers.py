@@ -1,6 +1,7 @@
-"""Accuracy and speed beside BERT, spaCy and CRFsuite: one run, one thread, the same test notes.
+"""Accuracy and speed beside CRFsuite, spaCy and BERT: one run, one thread, the same test notes.
 
-Peers that `--runs` lacks are trained first, on all the training notes. It must hold our four recipes.
+`--runs` must hold our four recipes. Peers that it lacks are trained first, on all the training notes. A peer that is
+left out keeps its saved figures in the chart.
 """
 
 import argparse
@@ -8,21 +9,22 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import results
 import torch
 import transformers
-from peers import bert, crfsuite, spacy_ner
 from threadpoolctl import threadpool_limits
 
 import hf_cner
 from hf_cner.data.corpus import read_splits
 from hf_cner.data.notes import Entity
-from hf_cner.evaluation.scores import score
+from hf_cner.evaluation.scores import comparable, score
 
-PEERS = {"BERT": bert, "spaCy": spacy_ner, "CRFsuite": crfsuite}
+PEERS = {"BERT": "bert", "spaCy": "spacy_ner", "CRFsuite": "crfsuite"}
+FIELDS = ["assertion", "cue", "site"]  # the starter is timed with every field
 OURS = ("starter", "student", "quick", "paper", "best")
 ROUNDS = 4
 SECONDS_A_ROUND = 2.0  # slower systems are timed on as many of the first notes as fit
@@ -54,54 +56,48 @@ def draw(rows: dict[str, dict]) -> None:
     figure.savefig(CHART, dpi=110)
 
 
-def main(data: str, runs: Path) -> None:
+def main(data: str, runs: Path, peers: list[str]) -> None:
     splits = read_splits(data, ("train", "test"))
     texts, gold = [note.text for note in splits["test"]], [note.entities for note in splits["test"]]
     (runs / "peers").mkdir(exist_ok=True)
-    paths = {name: runs / "peers" / name.lower() for name in PEERS}
-    for name, peer in PEERS.items():
-        if not paths[name].exists():
-            peer.train(splits["train"], paths[name])
-
-    systems = {name: hf_cner.pipeline(name if name == "starter" else runs / name, device="cpu") for name in OURS}
-    systems |= {name: peer.load(paths[name]) for name, peer in PEERS.items()}
-    scores = {name: score(gold, list(map(as_entities, tag(texts)))) for name, tag in systems.items()}
-    rows = {
-        name: {"f1": own["strict"]["f1"], "per_type": {k: v["strict"]["f1"] for k, v in own["per_label"].items()}}
-        for name, own in scores.items()
-    }
+    systems = {"starter": hf_cner.pipeline(threads=1)}
+    systems |= {name: hf_cner.pipeline(runs / name, fields=FIELDS, threads=1) for name in OURS[1:]}
+    for name in peers:
+        peer, path = import_module(f"peers.{PEERS[name]}"), runs / "peers" / name.lower()
+        if not path.exists():
+            peer.train(splits["train"], path)
+        systems[name] = peer.load(path)
+    rows = {}
+    for name, tag in systems.items():
+        rows[name] = {"f1": score(gold, comparable(gold, list(map(as_entities, tag(texts)))))["strict"]["f1"]}
     stock = transformers.pipeline(
         "token-classification", str(runs / "student"), aggregation_strategy="simple", device="cpu"
     )
     systems["student, stock pipeline"] = partial(stock, batch_size=8)
-    systems["quick, bfloat16"] = hf_cner.pipeline(runs / "quick", device="cpu")
-    systems["quick, bfloat16"].model.bfloat16()
-    systems["BERT, bfloat16"] = bert.load(paths["BERT"], torch.bfloat16)
 
     torch.set_num_threads(1)
     with threadpool_limits(1):
         samples = {}
         for name, tag in systems.items():
-            tag(texts[:1])
-            samples[name] = texts[: max(2, math.ceil(2 * SECONDS_A_ROUND / seconds(tag, texts[:2])))]
-        # The systems take turns, so that a slow spell of the machine falls on all of them.
-        rounds = [{name: seconds(tag, samples[name]) for name, tag in systems.items()} for _ in range(ROUNDS)]
-        note = ["".join(texts)[:400]]
-        for name, tag in systems.items():
-            row = rows.setdefault(name, {})
-            row["speed"] = round(sum(map(len, samples[name])) / min(own[name] for own in rounds))
-            row["notes_timed"] = len(samples[name])
-            repeats = sorted(seconds(tag, note) for _ in range(3 if "BERT" in name else 51))
-            row["one_note_ms"] = 1000 * repeats[len(repeats) // 2]
+            tag(texts[:4])
+            samples[name] = texts[: max(4, math.ceil(4 * SECONDS_A_ROUND / seconds(tag, texts[:4])))]
+        ways = {
+            "speed": lambda tag, sample: seconds(tag, sample),
+            "speed_singly": lambda tag, sample: sum(seconds(tag, [text]) for text in sample),
+        }
+        for key, way in ways.items():
+            # The systems take turns, so that a slow spell of the machine falls on all of them.
+            rounds = [{name: way(tag, samples[name]) for name, tag in systems.items()} for _ in range(ROUNDS)]
+            for name, sample in samples.items():
+                speed = sum(map(len, sample)) / min(own[name] for own in rounds)
+                rows.setdefault(name, {})[key] = round(speed)
 
-    results.save("peers", rows)
     results.print_table(
-        ["system", "strict F", "characters a second", "notes timed", "one 400-character note, ms"],
-        (
-            [name, row.get("f1", ""), f"{row['speed']:,}", row["notes_timed"], row["one_note_ms"]]
-            for name, row in rows.items()
-        ),
+        ["system", "strict F", "characters a second, on a list", "a note at a time"],
+        ([name, row.get("f1", ""), f"{row['speed']:,}", f"{row['speed_singly']:,}"] for name, row in rows.items()),
     )
+    rows = {name: row for name, row in results.load("peers").items() if name in PEERS} | rows
+    results.save("peers", rows)
     draw(rows)
 
 
@@ -109,4 +105,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True)
     parser.add_argument("--runs", type=Path, default=Path("runs"))
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     main(**vars(parser.parse_args()))

@@ -1,7 +1,9 @@
 """Texts to spans to findings. Every interface comes here, and it needs neither PyTorch nor transformers."""
 
+import gc
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,18 @@ from hf_cner.model.text import TextBatch, check_note
 
 Finding = dict[str, Any]
 Headings = Sequence[str | None] | None
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Findings hold no cycles, yet making so many at once would set off one garbage collection after another."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Tagger:
@@ -143,6 +157,7 @@ class Tagger:
         self._require_one_model()
         return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
+    @_without_collections()
     def _tag(self, texts: list[str], headings: Headings, keys: Mapping[str, str]) -> list[list[Finding]]:
         batch = TextBatch(texts)
         spans = self._panel.find_spans(batch)

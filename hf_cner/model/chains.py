@@ -28,10 +28,10 @@ def relative_scores(emissions: np.ndarray, tags: np.ndarray, factor: float, floo
 @compiled
 def sweep(
     weights: np.ndarray,
-    sentences: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
     opening: np.ndarray,
     moves: np.ndarray,
-    closing: np.ndarray,
     backward: bool,
     best_only: bool,
     arriving: np.ndarray,
@@ -46,8 +46,8 @@ def sweep(
     inside, single, tag_count = _U(INSIDE), _U(SINGLE), _U(weights.shape[1])
     label_count = tag_count // _U(4)
     leaving = arriving[len(weights)]  # a spare row
-    for sentence in range(len(sentences) - 1):
-        start, length = sentences[sentence], sentences[sentence + 1] - sentences[sentence]
+    for sentence in range(len(starts)):
+        start, length = starts[sentence], ends[sentence] - starts[sentence]
         scale = 1.0
         for step in range(length):
             index = _U(start + length - 1 - step if backward else start + step)
@@ -76,7 +76,7 @@ def sweep(
             total = 0.0
             for tag in range(tag_count):
                 leaving[tag] = arriving[index, tag] * weights[index, tag]
-                total += leaving[tag] * closing[tag] if step == length - 1 else leaving[tag]
+                total += leaving[tag]
             scale = scales[index] = 1 / total
 
 
@@ -119,6 +119,22 @@ def trace_back(
                     found[1, column], found[2, column] = index + 1, (chosen - 1) // 4
                 found[0, column] = index
     return column
+
+
+@compiled
+def mark_reach(spans: np.ndarray, sentences: np.ndarray, ahead_ends: np.ndarray, behind_starts: np.ndarray) -> None:
+    """How far each sentence must be swept, each way, to meet at the last character of every span in it."""
+    sentence = 0
+    for span in range(spans.shape[1]):
+        while spans[0, span] < sentences[sentence]:
+            sentence -= 1
+        while spans[0, span] >= sentences[sentence + 1]:
+            sentence += 1
+        end = spans[1, span]
+        if end > ahead_ends[sentence]:
+            ahead_ends[sentence] = end
+        if end - 1 < behind_starts[sentence]:
+            behind_starts[sentence] = end - 1
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 
 from .labels import entity_types, layer_numbers
 from .posterior import Layer, Posterior
-from .sentences import FORCED_CUT, Block, blocks
+from .sentences import FORCED_CUT, Block, blocks, to_offsets
 from .spans import Spans, join_spans
 from .voting import Assembly, Opinion, Vote, flat_in_layers
 
@@ -56,10 +56,10 @@ def decode(
     threads: int = 1,
 ) -> Spans:
     """The spans of all sentences, in text order."""
-    cuts = np.append(np.flatnonzero(sentence_starts), len(sentence_starts))
+    cuts = to_offsets(sentence_starts)
     starts, ends = cuts[:-1], cuts[1:]
     is_forced = sentence_starts[starts] == FORCED_CUT
-    if has_forced_cuts := is_forced.any():
+    if has_forced_cuts := np.count_nonzero(is_forced):
         starts, ends = _with_context(starts, ends, is_forced)
 
     def spans_of(block: Block) -> Spans:

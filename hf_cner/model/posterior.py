@@ -1,11 +1,11 @@
 """What one layer's CRF believes about some sentences. It needs NumPy only, so every back end shares it."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
-from .chains import expected_counts, relative_scores, span_probabilities, sweep, trace_back
+from .chains import expected_counts, mark_reach, relative_scores, span_probabilities, sweep, trace_back
 from .spans import Spans
 from .tags import legal_moves, tags_of
 
@@ -38,6 +38,7 @@ class Posterior:
         self, layer: Layer, emissions: np.ndarray, sentences: np.ndarray, allowed: np.ndarray | None = None
     ) -> None:
         self._layer, self._sentences = layer, sentences
+        self._starts, self._ends = sentences[:-1], sentences[1:]
         self._weights = np.empty((len(emissions), len(layer.tags)), np.float32)
         relative_scores(emissions, layer.tags, 1 / layer.temperature, -_EMISSION_RANGE, self._weights)
         np.exp(self._weights, out=self._weights)
@@ -46,7 +47,7 @@ class Posterior:
 
     def best_path(self) -> np.ndarray:
         """The spans of the Viterbi path, as rows of starts, ends and labels."""
-        best, _ = self._sweep(best_only=True)
+        best, _ = self._sweep(self._starts, self._ends, best_only=True)
         found = np.empty((3, len(self._weights)), np.int64)
         first = trace_back(self._weights, self._sentences, self._layer.moves, self._layer.closing, best, found)
         return found[:, first:].copy()
@@ -58,27 +59,29 @@ class Posterior:
     def probabilities(self, spans: np.ndarray) -> np.ndarray:
         probabilities = np.empty(spans.shape[1])
         if len(probabilities):
-            span_probabilities(spans, self._weights, self._layer.moves, *self._sums, probabilities)
+            ahead_ends, behind_starts = self._starts.copy(), self._ends.copy()
+            mark_reach(spans, self._sentences, ahead_ends, behind_starts)
+            forward, scales = self._sweep(self._starts, ahead_ends)
+            backward, _ = self._sweep(behind_starts, self._ends, backward=True)
+            span_probabilities(spans, self._weights, self._layer.moves, forward, scales, backward, probabilities)
         return probabilities
 
     def log_total_and_counts(self) -> tuple[float, list[np.ndarray]]:
         """The log of all paths' weight, and its gradients: for the emissions, opening, moves and closing."""
-        marginals, pairs = np.empty_like(self._sums[0]), np.zeros_like(self._layer.moves)
-        expected_counts(self._weights, self._sentences, *self._sums, marginals, pairs)
-        firsts, lasts = self._sentences[:-1], self._sentences[1:] - 1
-        counts = [marginals[:-1], marginals[firsts].sum(0), pairs * self._layer.moves, marginals[lasts].sum(0)]
-        return -np.log(self._sums[1]).sum(), counts
+        layer, firsts, lasts = self._layer, self._starts, self._ends - 1
+        forward, scales = self._sweep(self._starts, self._ends)
+        backward, _ = self._sweep(self._starts, self._ends, backward=True)
+        marginals, pairs = np.empty_like(forward), np.zeros_like(layer.moves)
+        expected_counts(self._weights, self._sentences, forward, scales, backward, marginals, pairs)
+        scales[lasts] = 1 / (forward[lasts] * self._weights[lasts] * layer.closing).sum(1)  # a path must also close
+        counts = [marginals[:-1], marginals[firsts].sum(0), pairs * layer.moves, marginals[lasts].sum(0)]
+        return -np.log(scales).sum(), counts
 
-    @cached_property
-    def _sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        forward, scales = self._sweep()
-        return forward, scales, self._sweep(backward=True)[0]
-
-    def _sweep(self, backward: bool = False, best_only: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    def _sweep(
+        self, starts: np.ndarray, ends: np.ndarray, backward: bool = False, best_only: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         layer, (size, tag_count) = self._layer, self._weights.shape
-        chain = (layer.opening, layer.moves, layer.closing)
-        if backward:
-            chain = (layer.closing, layer.reversed_moves, layer.opening)
+        opening, moves = (layer.closing, layer.reversed_moves) if backward else (layer.opening, layer.moves)
         arriving, scales = np.empty((size + 1, tag_count)), np.empty(size)
-        sweep(self._weights, self._sentences, *chain, backward, best_only, arriving, scales)
+        sweep(self._weights, starts, ends, opening, moves, backward, best_only, arriving, scales)
         return arriving, scales

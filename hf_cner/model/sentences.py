@@ -64,7 +64,7 @@ def _sentence_end(codes: np.ndarray, start: int, text_end: int) -> tuple[int, in
 
 
 def to_offsets(start_flags: np.ndarray) -> np.ndarray:
-    return np.append(np.flatnonzero(start_flags), len(start_flags))
+    return np.concatenate((start_flags.nonzero()[0], (len(start_flags),)))
 
 
 class Block(NamedTuple):
