@@ -9,7 +9,7 @@ from hf_cner.clinical.measurements import Measurement
 from hf_cner.clinical.numerals import NUMBER, read_number
 from hf_cner.clinical.word_lists import WordLists, any_of, skip
 
-REACH = 100  # characters from a size back to its lesion
+REACH = 160  # characters from a size back to its lesion
 AHEAD = 12  # and on to a lesion that it stands before
 LONGEST = 40  # of a size itself
 
@@ -17,8 +17,10 @@ _NUMBER = re.compile(NUMBER)
 _GAP = "[ \ufffd]{0,2}"
 _BETWEEN_NUMBERS = r"(?:[×x*✕╳乘~—–至]|--?|&times;)"
 _BREAK = re.compile(r"[,。;!?\n\d及伴并与见]")  # between a size and a later lesion
+_ANOTHER = re.compile("及.{0,8}淋巴结|(?<!未)[见示]")
 _DISTANCE = re.compile(r"距[^,。;\d见及示]*$")
-_LARGEST_IS_AT = re.compile("较?最?大[者的].{0,2}位于")
+_LARGEST = re.compile("较?最?大[者的].{0,2}位于|[左右双两][^淋]{0,4}大者")  # says only where the largest is
+_DENIAL = re.compile("未.?(?:见|及|示|发现)|^[^见示]{0,20}无(?!回声|强化|明显强化|痛)[^见示]*$")
 
 
 class Lesion(NamedTuple):
@@ -34,12 +36,15 @@ class SizeReader:
         self._units = {word: unit for word, unit in words.spellings("units").items() if unit in ("cm", "mm")}
         unit = any_of(self._units)
         self._unit = re.compile(rf"{unit}(?!o[l1]| ?/| ?h[g2 ]|汞|摩)")
-        further = rf"(?:{_GAP}{unit})?{_GAP}{_BETWEEN_NUMBERS}{_GAP}{NUMBER}"
+        further = rf"(?:{_GAP}{unit}|m)?{_GAP}{_BETWEEN_NUMBERS}{_GAP}{NUMBER}"
         bound = any_of(words.tables["value"]["bounds"])
         self._size = re.compile(rf"{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
-        self._measures_backwards = re.compile(rf"(?:{any_of(word[::-1] for word in lists['measures'])}| ){{0,12}}+")
+        self._measures_backwards = re.compile(
+            rf"(?:{any_of(word[::-1] for word in lists['measures'])}| |\)[^()]{{1,12}}\(){{0,12}}+"
+        )
         self.lesion_word = re.compile(any_of(lists["lesions"]))
         self._device = re.compile(rf"\w{{0,8}}{any_of(lists['devices'])}")
+        self._feature = re.compile(any_of(lists["features"]) + "(?![灶结肿区])")
         self._verb = re.compile(any_of(lists["verbs"]))
 
     def find(self, text: str) -> Iterator[Measurement]:
@@ -82,8 +87,8 @@ class SizeReader:
         if (is_new or is_attribute or not subject) and (
             later := self._following(text, size.end, lesions[count : count + 4])
         ):
-            return later
-        if subject and not _LARGEST_IS_AT.match(subject):
+            return None if _DENIAL.search(subject) else later  # 未见大于1cm的结节
+        if subject and not _LARGEST.match(text, clause, size.start):
             return None
         is_named_again = self.lesion_word.search(text, subject_end, size.start) is not None
         return self._described(text, first, clause, earlier, is_named_again)
@@ -100,20 +105,32 @@ class SizeReader:
 
         The nearest clause may bring in a lesion within it (其内见坏死区), and then the size is that one's.
         """
-        is_nearest = not is_named_again
+        is_nearest, inner = not is_named_again, None
         while clause > first:
             end = clause - 1
             clause = max(text.rfind(",", first, end) + 1, first)
-            describes = clause > first and text[clause:end].lstrip().startswith(self._lists["describes"])
-            has_verb = self._verb.search(text, clause, end) is not None
-            if not describes or (has_verb and is_nearest):
-                if inside := [one for one in earlier if clause < one.end <= end and self._is_a_body(text, one)]:
-                    # Another may follow that was not tagged: 结节及小淋巴结.
-                    return None if self._verb.search(text, inside[-1].end, end) else inside[-1]
-                is_untagged = self.lesion_word.search(text, clause, end) and not text.endswith("型", clause, end)
-                if is_untagged or (has_verb and is_nearest and not describes):
-                    return None
+            words = text[clause:end].strip()
+            body = self._last_body(text, clause, end, earlier)
+            has_feature = self._feature.search(words) is not None
+            names_one = self.lesion_word.search(words) is not None  # tagged or not
+            if clause > first and words.startswith(self._lists["describes"]):
+                if self._verb.search(words) and not has_feature:
+                    if is_nearest and (body or names_one):
+                        return body
+                    inner = inner or body
+            elif body is not None:
+                return body
+            elif words and not words.endswith(self._lists["qualifies"]) and (names_one or not has_feature):
+                break  # the clause is about something else
             is_nearest = False
+        return inner
+
+    def _last_body(self, text: str, start: int, end: int, lesions: list[Lesion]) -> Lesion | None:
+        """That of a clause, unless it is denied or something else follows it (结节及小淋巴结)."""
+        for lesion in reversed(lesions):
+            if start < lesion.end <= end and self._is_a_body(text, lesion):
+                is_void = _DENIAL.search(text[start : lesion.end]) or _ANOTHER.search(text, lesion.end, end)
+                return None if is_void else lesion
         return None
 
     def _is_a_body(self, text: str, lesion: Lesion) -> bool:

@@ -91,7 +91,6 @@ class ValueRules(Annotator):
                     yield span, origin, result
 
     def _find_sizes(self, reading: Reading) -> Iterator[Found]:
-        assertions = reading.columns["assertion"]
         is_lesion = reading.plays("sign") | reading.plays("diagnosis")
         for offset, text, players in scenes(reading, is_lesion | reading.plays("symptom")):
             sizes = list(self._sizes.find(text))
@@ -108,8 +107,7 @@ class ValueRules(Annotator):
             for size in sizes:
                 lesion = self._sizes.owner(text, size, lesions)
                 for span in spans_ending_at.pop(lesion.end, ()) if lesion else ():  # a lesion keeps its first size
-                    if assertions[span] != "absent":
-                        yield span, offset, size
+                    yield span, offset, size
 
 
 def _is_ratio(between: str, result: Measurement) -> bool:
