@@ -11,7 +11,7 @@ import torch
 
 from hf_cner.data.layering import Layers, overlapping_pairs
 from hf_cner.data.notes import Entity, Note
-from hf_cner.evaluation.scores import EntityLists, labels_of
+from hf_cner.evaluation.scores import EntityLists
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
@@ -19,7 +19,9 @@ from hf_cner.training.building import shape_settings
 
 logger = logging.getLogger(__name__)
 
-_MIN_MERGED_TERMS = 10  # merging types loses a distinction, so it takes this many different terms
+# To make an old type part of a wider one loses a distinction, so it takes the evidence of many different terms.
+_SAME_TYPE_SHARE = 0.8
+_MIN_MERGED_TERMS = 10
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Twin:
 
     label: str
     hits: int
-    spans: int
+    spans: int  # of the old type
+    new_spans: int
     terms: frozenset[str]
 
 
@@ -48,11 +51,13 @@ def find_twins(old_labels: Sequence[str], notes: Sequence[Note], predicted: Enti
         # Flat notes cannot label a span inside another, so such a span is no evidence either way.
         spans.update(entity.label for entity in set(entities) - (swallowed - matched))
 
-    labelled = labels_of([note.entities for note in notes])
+    labelled = Counter(entity.label for note in notes for entity in note.entities)
     twins: dict[str, Twin] = {}
     for (old_label, new_label), terms in sorted(coinciding.items(), key=lambda item: -len(item[1])):
         if old_label not in labelled and len(terms) >= 2 and 2 * len(terms) > spans[old_label]:
-            twins.setdefault(old_label, Twin(new_label, len(terms), spans[old_label], frozenset(terms)))
+            twins.setdefault(
+                old_label, Twin(new_label, len(terms), spans[old_label], labelled[new_label], frozenset(terms))
+            )
     return twins
 
 
@@ -66,7 +71,7 @@ def choose_fates(
     undecided = {label: twin for label, twin in twins.items() if label in fates and label not in rename}
     for label, twin in undecided.items():
         merged = [other.terms for other in undecided.values() if other.label == twin.label]
-        if len(merged) == 1 or len(set().union(*merged)) >= _MIN_MERGED_TERMS:
+        if twin.hits >= _SAME_TYPE_SHARE * twin.new_spans or len(set().union(*merged)) >= _MIN_MERGED_TERMS:
             fates[label] = twin.label
             logger.info(
                 "%s is treated as renamed to %s: %d of its %d spans coincide", label, twin.label, twin.hits, twin.spans
