@@ -24,7 +24,7 @@ def renamed(notes, names):
 def test_a_grown_model_keeps_its_weights_by_name(variant, tokenizer):
     model, texts = random_model(variant, tokenizer), [note.text for note in make_notes(3, seed=1)]
     larger, labels = tokenizer.extended("肝脾", {"user:": ["肝脾"]}), ["检查", "drug", *reversed(LABELS[:3]), "手术"]
-    grown = grow(model, larger, labels, [labels], {label.replace("药物", "drug"): label for label in LABELS})
+    grown = grow(model, larger, labels, [labels], {label.replace("药物", "drug"): [label] for label in LABELS})
     with torch.no_grad():
         grown.head.bias[1:5] = -100  # silence the new type, so that only old weights speak
     expected = [

@@ -26,6 +26,7 @@ from hf_cner.starter.term_lists import built_in_strokes
 from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.cw2vec import stroke_grams, train_vectors
 from hf_cner.training.hardware import for_cuda, make_accelerator
+from hf_cner.training.loop import encoder_rates
 from hf_cner.training.material import Material
 from hf_cner.training.pretraining import SyntheticNotes
 from hf_cner.training.recipe import RECIPES, Schedule, load_recipe
@@ -227,6 +228,12 @@ def test_a_pretrained_encoder_trains_into_a_self_contained_checkpoint(sample_not
     )
     assert f1(tmp_path / "model") > 90
     assert not any(str(tmp_path).encode() in path.read_bytes() for path in (tmp_path / "model").iterdir())
+
+
+def test_an_encoders_rates_fall_layer_by_layer():
+    names = ["encoder.embeddings.word.weight", "encoder.encoder.layer.0.w", "encoder.encoder.layer.1.w", "lstm.0.w"]
+    rates = encoder_rates(names, Schedule(encoder_learning_rate=4, layer_decay=0.5))
+    assert rates == dict(zip(names[:3], [1, 2, 4], strict=True))
 
 
 def test_a_student_learns_what_only_its_teacher_knows(model_dir, sample_notes, tiny_recipe, tmp_path):

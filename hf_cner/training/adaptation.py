@@ -13,6 +13,7 @@ from hf_cner.data.layering import Layers, overlapping_pairs
 from hf_cner.data.notes import Entity, Note
 from hf_cner.evaluation.scores import EntityLists
 from hf_cner.model.errors import CnerError
+from hf_cner.model.tags import tags_of
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
 from hf_cner.training.building import shape_settings
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 # To make an old type part of a wider one loses a distinction, so it takes the evidence of many different terms.
 _SAME_TYPE_SHARE = 0.8
 _MIN_MERGED_TERMS = 10
+_UNCALIBRATED_MIN_SCORE = 0.4
 
 
 @dataclass(frozen=True)
@@ -93,32 +95,37 @@ def relabel_notes(notes: Sequence[Note], fates: Mapping[str, str]) -> list[Note]
 
 @torch.no_grad()
 def grow(
-    model: CnerTagger, tokenizer: CnerTokenizer, labels: Sequence[str], layers: Layers, origins: Mapping[str, str]
+    model: CnerTagger, tokenizer: CnerTokenizer, labels: Sequence[str], layers: Layers, origins: Mapping[str, list[str]]
 ) -> CnerTagger:
-    """A copy for the extended tokenizer and the new labels. `origins` names the old type that each starts as."""
+    """A copy for the extended tokenizer and the new labels. Each starts as the mean of its old `origins`."""
     config = copy.deepcopy(model.config)
-    config.update(shape_settings(tokenizer, labels, layers) | {"temperature": 1.0})
+    config.update(shape_settings(tokenizer, labels, layers))
+    # A calibration would not outlast training. Its temperature goes into the weights, which then learn faster.
+    temperature = config.temperature
+    if temperature != 1:
+        config.update({"temperature": 1.0, "min_score": _UNCALIBRATED_MIN_SCORE})
     grown = type(model)(config)
 
-    new_tags = _tags([labels.index(new) for new in origins])
-    old_tags = _tags([model.config.entity_types.index(old) for old in origins.values()])
+    old_labels = model.config.entity_types
+    shares = torch.zeros(grown.crf.num_tags, model.crf.num_tags)  # [new tags, old tags]
+    for new, olds in origins.items():
+        for old in olds:
+            shares[tags_of(np.array([labels.index(new)])), tags_of(np.array([old_labels.index(old)]))] = 1 / len(olds)
+    shares[0, 0] = 1
+    # A type without origins scores as the outside tag does, and has no liking for any move.
+    head_shares = shares.clone()
+    head_shares[shares.sum(1) == 0, 0] = 1
+
     old_weights = model.state_dict()
     for name, weight in grown.state_dict().items():
-        old = old_weights[name].to(weight.device)
+        known = old_weights[name].to(weight.device)
         if name == "crf.transitions":
-            weight.zero_()[new_tags[:, None], new_tags] = old[old_tags[:, None], old_tags]
-        elif name.startswith("crf."):
-            weight.zero_()[new_tags] = old[old_tags]
-        elif name.startswith("head."):  # a new type starts as a copy of the outside tag
-            weight[:] = old[0]
-            weight[new_tags] = old[old_tags]
+            weight[:] = shares @ known.float() @ shares.T / temperature
+        elif name.startswith(("crf.", "head.")):
+            weight[:] = (shares if name.startswith("crf.") else head_shares) @ known.float() / temperature
         else:  # new characters and term types come last, and say nothing until they are trained
-            weight.zero_()[: len(old)] = old
+            weight.zero_()[: len(known)] = known
     return grown.eval()
-
-
-def _tags(labels: list[int]) -> np.ndarray:
-    return np.array([0, *(4 * label + position for label in labels for position in range(1, 5))])
 
 
 def _meetings(old: Sequence[Entity], new: Sequence[Entity]) -> list[tuple[Entity, Entity]]:

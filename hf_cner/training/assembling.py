@@ -36,7 +36,7 @@ class Team:
             return first, tokenizer
         labels, members = first.config.entity_types, []
         for model, _ in (trained[number] for number in self.members):
-            own = {label: label for label in model.config.entity_types}
+            own = {label: [label] for label in model.config.entity_types}
             # A newcomer to a fine-tuned model has only the user's types, and has no vote on the rest.
             members.append(model if list(own) == labels else grow(model, tokenizer, labels, layers_of(first), own))
         return CnerEnsembleForTokenClassification.from_members(members, self.voters, self.averaging), tokenizer

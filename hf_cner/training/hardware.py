@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
+from hf_cner.model.variants import CnerTagger, CnerTransformerForTokenClassification
 from hf_cner.training.recipe import Schedule
 
 
@@ -17,6 +18,13 @@ def make_accelerator() -> Accelerator:
     # The lattice's word cells are unused in a batch without words.
     handlers = [DistributedDataParallelKwargs(find_unused_parameters=True)]
     return Accelerator(cpu=asked == "cpu", mixed_precision="bf16" if has_bfloat16 else None, kwargs_handlers=handlers)
+
+
+def lower_precision(model: CnerTagger) -> torch.autocast:
+    """A pre-trained encoder is faster in bfloat16 on a CPU that has it. The small networks gain nothing."""
+    is_native = torch.cpu._is_avx512_bf16_supported()  # true of every CPU with AMX too
+    gains = isinstance(model, CnerTransformerForTokenClassification) and model.device.type == "cpu"
+    return torch.autocast("cpu", torch.bfloat16, enabled=is_native and gains)
 
 
 def for_cuda(schedule: Schedule, steps: int) -> Schedule:

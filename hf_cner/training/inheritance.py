@@ -13,13 +13,12 @@ from typing import Any
 
 from hf_cner.data.layering import fit_to_layers, only_types
 from hf_cner.data.notes import Note
-from hf_cner.evaluation.scores import comparable, score
+from hf_cner.evaluation.scores import EntityLists, comparable, score
 from hf_cner.model.base import CnerModel
-from hf_cner.model.ensemble import CnerEnsembleForTokenClassification
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
 from hf_cner.starter.generator import generate_notes
-from hf_cner.training.adaptation import choose_fates, find_twins, grow, relabel, relabel_notes
+from hf_cner.training.adaptation import Twin, choose_fates, find_twins, grow, relabel, relabel_notes
 from hf_cner.training.batching import layers_of
 from hf_cner.training.loop import REHEARSAL_SHARE, step_count
 from hf_cner.training.material import Material
@@ -30,12 +29,16 @@ logger = logging.getLogger(__name__)
 
 _MAX_SYNTHETIC_CHARACTERS = 200_000
 _NOTES_PER_DRAW = 10
+# A model that already finds most of the notes' spans has more to lose than to learn.
+_CLOSE_AGREEMENT = 0.8
+_GENTLE_LEARNING_RATE = 0.5
 
 
 @dataclass(frozen=True)
 class Inheritance:
     members: list[CnerTagger]  # the source's, with the new types and characters
     tokenizer: CnerTokenizer
+    schedule: Schedule
     rehearsal: list[Note]
     voters: dict[str, list[int]]  # for each kept type, the members that know it
     record: dict[str, Any]
@@ -51,67 +54,69 @@ def inherit(
     rename: Mapping[str, str],
     own_labels_only: bool,
 ) -> Inheritance:
-    old_labels = source.config.entity_types
     predicted = predict(source, tokenizer, material.labelled)
-    twins = find_twins(old_labels, material.labelled, predicted)
-    fates = choose_fates(old_labels, twins, drop, rename)
+    twins = find_twins(source.config.entity_types, material.labelled, predicted)
+    fates = choose_fates(source.config.entity_types, twins, drop, rename)
     if own_labels_only:
         fates = {old: new for old, new in fates.items() if new in material.labels}
-
-    # A type starts as its namesake, or else as the commonest old type that is renamed to it or coincides with it.
-    origins = {label: label for label, fate in fates.items() if fate == label}
-    for old in (*twins, *fates):
-        if old in fates:
-            origins.setdefault(fates[old], old)
-    for old, twin in twins.items():
-        origins.setdefault(twin.label, old)
-
-    kept = [label for label in dict.fromkeys(fates.values()) if label not in material.labels]
-    kept_layers = [[label for label in kept if origins[label] in layer] for layer in layers_of(source)]
-    kept_layers = only_types(kept_layers, kept)
-    rehearsal = []
+    origins, predicted = _origins(fates, twins), relabel(predicted, fates)
+    kept = [label for label in origins if label not in material.labels]
+    kept_layers = only_types(([own for own in kept if origins[own][0] in old] for old in layers_of(source)), kept)
     if kept:
         logger.info("kept beside your types (--own-labels-only drops them): %s", ", ".join(kept))
-        texts = [replace(note, entities=found) for note, found in zip(material.notes, predicted, strict=False)]
-        steps = step_count(material.notes, schedule)
-        notes = _rehearsal(source, tokenizer, texts, steps * schedule.batch_size * REHEARSAL_SHARE, seed)
-        rehearsal = fit_to_layers(relabel_notes(notes, fates), kept_layers)
+
+    rehearsed, steps = kept_layers, step_count(material.notes, schedule)
+    agreement = _score(material.labelled, predicted)["strict"]["recall"] / 100
+    if agreement > _CLOSE_AGREEMENT:
+        schedule = replace(schedule, learning_rate=schedule.learning_rate * _GENTLE_LEARNING_RATE)
+        if steps <= schedule.min_steps and set(material.labels) <= set(fates.values()):  # a few notes would narrow it
+            rehearsed = material.layers + kept_layers
+    rehearsal = []
+    if rehearsed:
+        half = min(steps * schedule.batch_size * REHEARSAL_SHARE / 2, _MAX_SYNTHETIC_CHARACTERS)
+        synthetic = relabel_notes(_synthetic_notes(source, tokenizer, half, seed), fates)
+        own = [
+            replace(note, entities=note.entities + [entity for entity in found if entity.label in kept])
+            for note, found in zip(material.notes, predicted, strict=False)
+        ]
+        rehearsal = fit_to_layers(synthetic + own * math.ceil(half / _characters(own)), rehearsed)
 
     # The user's types come first, so that they win where a flat reading must choose between equal spans.
     labels = [*dict.fromkeys([*(fate for fate in fates.values() if fate not in kept), *material.labels]), *kept]
     tokenizer = tokenizer.extended(material.texts, material.terms)
-    is_ensemble = isinstance(source, CnerEnsembleForTokenClassification)
-    members = list(source.members) if is_ensemble else [source]
-    old_voters = source.config.voters if is_ensemble else {}
-    renamed = relabel(predicted, fates)
-    record = {
-        "before": _score(material.development, renamed[len(material.notes) :]),
-        "old_types": fates,
-        "agreement": _score(material.labelled, renamed)["strict"]["recall"] / 100,
-    }
-    if not any(note.entities for note in material.development):
-        record["before"] = None
-    return Inheritance(
-        [grow(member, tokenizer, labels, material.layers + kept_layers, origins) for member in members],
-        tokenizer,
-        rehearsal,
-        {label: old_voters.get(origins[label], list(range(len(members)))) for label in kept},
-        record,
-    )
+    members = [grow(own, tokenizer, labels, material.layers + kept_layers, origins) for own in source.networks]
+    old_voters = getattr(source.config, "voters", {})
+    voters = {label: old_voters.get(origins[label][0], list(range(len(members)))) for label in kept}
+    is_scored = any(note.entities for note in material.development)
+    before = _score(material.development, predicted[len(material.notes) :]) if is_scored else None
+    record = {"before": before, "old_types": fates, "agreement": agreement}
+    return Inheritance(members, tokenizer, schedule, rehearsal, voters, record)
 
 
-def _score(notes: list[Note], predicted: list[list[Any]]) -> dict[str, Any]:
+def _origins(fates: Mapping[str, str], twins: Mapping[str, Twin]) -> dict[str, list[str]]:
+    """The old types that each type starts from. One that is not renamed still gives a new twin its start."""
+    origins: dict[str, list[str]] = {}
+    for old, new in fates.items():
+        origins.setdefault(new, []).append(old)
+    for old, twin in twins.items():
+        if twin.label not in fates.values():
+            origins.setdefault(twin.label, []).append(old)
+    return origins
+
+
+def _score(notes: list[Note], predicted: EntityLists) -> dict[str, Any]:
     gold = [note.entities for note in notes]
     return score(gold, comparable(gold, predicted))
 
 
-def _rehearsal(source: CnerModel, tokenizer: CnerTokenizer, own: list[Note], size: float, seed: int) -> list[Note]:
-    """About `size` characters as the source labels them. The user's texts, repeated if need be, are half or more."""
-    wanted = min(size / 2, _MAX_SYNTHETIC_CHARACTERS)
-    synthetic: list[Note] = []
+def _synthetic_notes(source: CnerModel, tokenizer: CnerTokenizer, characters: float, seed: int) -> list[Note]:
+    """As the source labels them, since its types and their cuts need not be the generator's."""
+    notes: list[Note] = []
     seeds = count(1_000_000 * (seed + 1))  # none that the starter or the examples were drawn with
-    while sum(len(note.text) for note in synthetic) < wanted:
-        synthetic += generate_notes(_NOTES_PER_DRAW, next(seeds))
-    for note, found in zip(synthetic, predict(source, tokenizer, synthetic), strict=True):
-        note.entities = found
-    return synthetic + own * math.ceil(wanted / sum(len(note.text) for note in own))
+    while _characters(notes) < characters:
+        notes += generate_notes(_NOTES_PER_DRAW, next(seeds))
+    return [replace(note, entities=found) for note, found in zip(notes, predict(source, tokenizer, notes), strict=True)]
+
+
+def _characters(notes: list[Note]) -> int:
+    return sum(len(note.text) for note in notes)

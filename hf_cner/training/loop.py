@@ -1,6 +1,7 @@
 """The Accelerate loop that fits one model."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +16,7 @@ from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
 from hf_cner.training.batching import batches, joined
-from hf_cner.training.hardware import for_cuda, make_accelerator
+from hf_cner.training.hardware import for_cuda, lower_precision, make_accelerator
 from hf_cner.training.recipe import Schedule
 from hf_cner.training.workspace import saving
 
@@ -52,6 +53,7 @@ def fit(
     wrapped = accelerator.prepare(model)
     if accelerator.scaler:  # only float16 needs Accelerate's optimizers, which cost time at every step
         optimizers = list(map(accelerator.prepare, optimizers))
+    precision = lower_precision(model)
     clipped = [parameter for group in optimizers[0].param_groups for parameter in group["params"]]
 
     state: dict[str, Any] = {"step": 0, "best_score": -1.0, "best": None}
@@ -74,7 +76,9 @@ def fit(
         torch.manual_seed(hash((seed, round_end, accelerator.process_index)) % 2**63)
         wrapped.train()
         for step in range(state["step"], round_end):
-            accelerator.backward(wrapped(**next(stream)).loss)
+            with precision:
+                loss = wrapped(**next(stream)).loss
+            accelerator.backward(loss)
             if not accelerator.clip_grad_norm_(clipped, 1.0).isfinite() and accelerator.scaler is None:
                 raise CnerError("training diverged: lower the recipe's learning_rate")
             factor = min((step + 1) / (_WARM_UP * total), 1 - step / total)
@@ -86,7 +90,9 @@ def fit(
             progress(step + 1, total)
 
         state |= {"step": round_end, "weights": model.state_dict(), "optimizers": [o.state_dict() for o in optimizers]}
-        if judge and (score := judge()) >= state["best_score"]:
+        with precision:
+            score = judge() if judge else None
+        if score is not None and score >= state["best_score"]:
             state |= {"best_score": score, "best": {name: value.clone() for name, value in state["weights"].items()}}
         if accelerator.is_main_process:
             with saving(state_file) as temporary, temporary.open("wb") as stream_out:
@@ -111,15 +117,25 @@ def _hashed_tables(model: CnerTagger) -> list[HashedEmbedding]:
     return [module for module in model.modules() if isinstance(module, HashedEmbedding)]
 
 
+def encoder_rates(names: list[str], schedule: Schedule) -> dict[str, float]:
+    """A pre-trained encoder's rates fall from its top layer down to its embeddings."""
+    own = [name for name in names if name.startswith("encoder.")]
+    heights = {name: int(found[1]) + 1 for name in own if (found := re.search(r"\.(\d+)\.", name))}
+    top = max(heights.values(), default=0)
+    depths = {name: top - heights.get(name, 0 if "embed" in name else top) for name in own}
+    return {name: schedule.encoder_learning_rate * schedule.layer_decay**depth for name, depth in depths.items()}
+
+
 def _optimizers(model: CnerTagger, schedule: Schedule, sparse: bool) -> list[torch.optim.Optimizer]:
     """On one CPU, the large hashed tables update only the rows that a batch touches."""
     tables = _hashed_tables(model) if sparse else []
     for table in tables:
         table.sparse = True
+    rates = encoder_rates([name for name, _ in model.named_parameters()], schedule)
     groups: dict[tuple[float, float], list[torch.Tensor]] = {}
     for name, parameter in model.named_parameters():
         if all(parameter is not table.weight for table in tables):
-            peak = schedule.encoder_learning_rate if name.startswith("encoder.") else schedule.learning_rate
+            peak = rates.get(name, schedule.learning_rate)
             decays = parameter.ndim > 1 and not name.startswith(("crf.", "embeddings."))
             groups.setdefault((peak, schedule.weight_decay * decays), []).append(parameter)
     dense = [{"params": group, "peak": peak, "weight_decay": decay} for (peak, decay), group in groups.items()]

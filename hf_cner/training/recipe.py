@@ -24,6 +24,7 @@ class Schedule:
     cuda_batch_size: int = 4096  # on a GPU; the learning rates rise with the square root of the ratio
     learning_rate: float = 0.004
     encoder_learning_rate: float = 0.00005  # for a pre-trained encoder
+    layer_decay: float = 1.0  # each of its layers gets this share of the rate of the one above
     pretraining_learning_rate: float = 0.004  # on synthetic notes
     weight_decay: float = 0.05
     replacement: float = 0.0  # the share of mentions that each epoch swaps for others of their type
@@ -74,7 +75,7 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     return recipe
 
 
-_FINE_TUNING = {"epochs": 8.0, "min_steps": 300, "learning_rate": 0.003, "replacement": 0.2}
+_FINE_TUNING = {"epochs": 8.0, "min_steps": 300, "learning_rate": 0.004, "replacement": 0.1}
 _SHARES = {"development_share", "replacement", "dropout", "feature_dropout", "term_dropout", "min_score"}
 _POSITIVE = {"batch_size", "max_steps", "char_size", "hidden_size", "bigram_buckets", "word_buckets"}
 _FROM_DATA = {"format_version", "vocab_size", "term_type_count", "encoder", "opening_token", "closing_token"}

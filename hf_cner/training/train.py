@@ -19,10 +19,6 @@ from hf_cner.training.recipe import Recipe, load_recipe
 from hf_cner.training.run import provenance, run
 from hf_cner.training.workspace import Workspace
 
-# A model that already finds most of the notes' spans has more to lose than to learn, so it takes smaller steps.
-_CLOSE_AGREEMENT = 0.8
-_GENTLE_LEARNING_RATE = 0.5
-
 
 def train(
     data: Any,
@@ -85,11 +81,8 @@ def train(
 
 def _for_fine_tuning(recipe: Recipe, material: Material, inheritance: Inheritance) -> Recipe:
     """The recipe's own members join in only if the source lacks their like, and the notes can feed them."""
-    schedule = recipe.fine_tuning
-    if inheritance.record["agreement"] > _CLOSE_AGREEMENT:
-        schedule = replace(schedule, learning_rate=schedule.learning_rate * _GENTLE_LEARNING_RATE)
     known = {model.config.model_type.removeprefix("cner-") for model in inheritance.members}
     entities = sum(len(note.entities) for note in material.notes)
     can_grow = len(inheritance.members) == 1 and 0 < recipe.growth_entities <= entities and bool(material.held_out)
     newcomers = tuple(member for member in recipe.members if can_grow and member.variant not in known)
-    return replace(recipe, fine_tuning=schedule, members=newcomers)
+    return replace(recipe, fine_tuning=inheritance.schedule, members=newcomers)
