@@ -25,6 +25,17 @@ def tiny_recipe(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def brief_recipe(tiny_recipe):
+    """Four steps, for tests in which the model need not learn."""
+    path = tiny_recipe.with_name("brief.toml")
+    text = (
+        tiny_recipe.read_text().replace("min_steps = 80", "max_steps = 4").replace("cw2vec_epochs = 1", "refit = false")
+    )
+    path.write_text(text)
+    return path
+
+
+@pytest.fixture(scope="session")
 def ensemble_recipe(tmp_path_factory):
     path = tmp_path_factory.mktemp("recipes") / "tiny-ensemble.toml"
     path.write_text(

@@ -83,8 +83,10 @@ def test_against_flat_gold_the_outermost_spans_of_its_types_are_scored(nested_di
     assert "only the outermost" in caplog.text
 
 
-def test_a_recipe_may_set_the_layers(tiny_recipe, tmp_path):
-    (tmp_path / "recipe.toml").write_text('layers = [["药物"], ["手术"]]\n' + tiny_recipe.read_text(), encoding="utf-8")
+def test_a_recipe_may_set_the_layers(brief_recipe, tmp_path):
+    (tmp_path / "recipe.toml").write_text(
+        'layers = [["药物"], ["手术"]]\n' + brief_recipe.read_text(), encoding="utf-8"
+    )
     with pytest.raises(hf_cner.CnerError, match="leave out 独立症状"):
         hf_cner.train(make_notes(9, 0, ["药物", "独立症状"]), tmp_path / "model", recipe=tmp_path / "recipe.toml")
     hf_cner.train(make_notes(9, 0, ["药物", "手术"]), tmp_path / "model", recipe=tmp_path / "recipe.toml", refit=False)

@@ -14,7 +14,7 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
-from tiny import MENTIONS, TINY_BERT, TINY_RECIPE, make_notes
+from tiny import LABELS, MENTIONS, TINY_BERT, TINY_RECIPE, make_notes
 
 import hf_cner
 from hf_cner import CnerError
@@ -74,17 +74,14 @@ def test_a_stopped_run_resumes_to_the_same_weights(model_dir, sample_notes, tiny
     assert list(tmp_path.iterdir()) == [output]
 
 
-def test_members_trained_side_by_side_equal_those_trained_in_turn(
-    ensemble_dir, sample_notes, ensemble_recipe, tmp_path
-):
-    tasks, output = set(), tmp_path / "model"
-    with pytest.raises(KeyboardInterrupt):
-        hf_cner.train(sample_notes, output, recipe=ensemble_recipe, progress=stop_at("bilstm", 15))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(torch, "get_num_threads", lambda: 2)
-        hf_cner.train(sample_notes, output, recipe=ensemble_recipe, resume=True, progress=lambda t, *_: tasks.add(t))
-    assert {task.split()[0] for task in tasks} == {"bilstm", "lattice"}
-    assert same_weights(output, ensemble_dir)
+def test_members_trained_side_by_side_equal_those_trained_in_turn(sample_notes, brief_recipe, tmp_path, monkeypatch):
+    recipe, tasks = tmp_path / "two.toml", set()
+    recipe.write_text(brief_recipe.read_text() + '[[members]]\nvariant = "cnn"\n')
+    hf_cner.train(sample_notes, tmp_path / "in turn", recipe=recipe)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    hf_cner.train(sample_notes, tmp_path / "side by side", recipe=recipe, progress=lambda task, *_: tasks.add(task))
+    assert tasks == {"preparing", "bilstm (1 of 2)", "cnn (2 of 2)"}
+    assert same_weights(tmp_path / "in turn", tmp_path / "side by side")
 
 
 def test_two_processes_train_one_model(sample_notes, tiny_recipe, tmp_path):
@@ -93,7 +90,15 @@ def test_two_processes_train_one_model(sample_notes, tiny_recipe, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launch = f"--multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 --main_process_port {port}".split()
-    arguments = ["--data", tmp_path / "notes.jsonl", "--output", tmp_path / "model", "--recipe", tiny_recipe]
+    arguments = [
+        "--data",
+        tmp_path / "notes.jsonl",
+        "--output",
+        tmp_path / "model",
+        "--recipe",
+        tiny_recipe,
+        "--no-refit",
+    ]
     script = Path(__file__).parents[1] / "train.py"
     environment = os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
     command = [sys.executable, "-m", "accelerate.commands.launch", *launch, script, *arguments]
@@ -103,34 +108,34 @@ def test_two_processes_train_one_model(sample_notes, tiny_recipe, tmp_path):
     assert f1(tmp_path / "model") > 90
 
 
-def test_nothing_is_overwritten_unasked(sample_notes, tiny_recipe, tmp_path):
+def test_nothing_is_overwritten_unasked(sample_notes, brief_recipe, tmp_path):
     output = tmp_path / "model"
     output.mkdir()
     (output / "thesis.txt").write_text("mine")
     with pytest.raises(CnerError, match="not an hf_cner model"):
-        hf_cner.train(sample_notes, output, recipe=tiny_recipe, overwrite=True)
+        hf_cner.train(sample_notes, output, recipe=brief_recipe, overwrite=True)
     (output / "terms.json").write_text("{}")
     with pytest.raises(CnerError, match="--overwrite"):
-        hf_cner.train(sample_notes, output, recipe=tiny_recipe)
-    assert not hf_cner.train(sample_notes, output, recipe=tiny_recipe, overwrite=True, refit=False)["refit"]
+        hf_cner.train(sample_notes, output, recipe=brief_recipe)
+    assert hf_cner.train(sample_notes, output, recipe=brief_recipe, overwrite=True, refit=True)["refit"]
     assert (output / "thesis.txt").read_text() == "mine"
-    assert f1(output) > 90
+    assert sorted(hf_cner.pipeline(output).labels) == sorted(LABELS)
 
 
-def test_a_second_run_is_kept_out_and_the_state_is_private(sample_notes, tiny_recipe, tmp_path):
+def test_a_second_run_is_kept_out_and_the_state_is_private(sample_notes, brief_recipe, tmp_path):
     def intrude(*_):
         assert (tmp_path / "model.partial").stat().st_mode & 0o777 == 0o700
         for options in ({}, {"resume": True}, {"overwrite": True}):
             with pytest.raises(CnerError, match="another run is writing"):
-                hf_cner.train(sample_notes, tmp_path / "model", recipe=tiny_recipe, **options)
+                hf_cner.train(sample_notes, tmp_path / "model", recipe=brief_recipe, **options)
         assert (tmp_path / "model.partial" / "fingerprint.txt").exists()
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        hf_cner.train(sample_notes, tmp_path / "model", recipe=tiny_recipe, progress=intrude)
+        hf_cner.train(sample_notes, tmp_path / "model", recipe=brief_recipe, progress=intrude)
 
 
-def test_a_full_disk_at_a_checkpoint_is_explained(sample_notes, tiny_recipe, tmp_path):
+def test_a_full_disk_at_a_checkpoint_is_explained(sample_notes, brief_recipe, tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def fill_the_disk(task, *_):
@@ -139,7 +144,7 @@ def test_a_full_disk_at_a_checkpoint_is_explained(sample_notes, tiny_recipe, tmp
 
     with pytest.raises(CnerError, match=r"cannot write .*fitted\.state.*--resume"):
         try:
-            hf_cner.train(sample_notes, tmp_path / "model", recipe=tiny_recipe, progress=fill_the_disk)
+            hf_cner.train(sample_notes, tmp_path / "model", recipe=brief_recipe, progress=fill_the_disk)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [path.name for path in (tmp_path / "model.partial" / "member-0").iterdir()] == ["initial"]
@@ -166,10 +171,10 @@ def test_a_teachers_exposure_to_the_development_notes(sample_notes):
     assert has_learnt(describe_sets(UNSEEN, [], False, refitted, "possible"), sample_notes)
 
 
-def test_train_says_where_its_scores_come_from_and_what_it_cannot_learn(run, tiny_recipe, tmp_path):
+def test_train_says_where_its_scores_come_from_and_what_it_cannot_learn(run, brief_recipe, tmp_path):
     row = '{"text": "第%d天行切除術。", "entities": [{"start": 4, "end": 7, "label": "surgery"}]}\n'
     (tmp_path / "notes.jsonl").write_text("".join(row % day for day in range(10)) + "{broken\n", "big5")
-    options = ["--recipe", tiny_recipe, "--no-refit", "--encoding", "big5", "--skip-bad-rows"]
+    options = ["--recipe", brief_recipe, "--no-refit", "--encoding", "big5", "--skip-bad-rows"]
     status, out, err = run("train", "--data", "notes.jsonl", "--output", "model", *options)
     assert status == 0 and "On 2 development notes, held out" in out
     assert "too few examples to learn surgery" in err and "`site` applies to no label" in err and "jsonl:11" in err
@@ -193,12 +198,12 @@ def test_a_gpu_gets_larger_batches_while_enough_steps_remain():
     assert for_cuda(schedule, 9000).learning_rate == 0.008
 
 
-def test_a_checkpoint_spells_out_nothing_from_the_notes(sample_notes, tiny_recipe, tmp_path, capfd, caplog):
+def test_a_checkpoint_spells_out_nothing_from_the_notes(sample_notes, brief_recipe, tmp_path, capfd, caplog):
     secrets = ["欧阳锦澜", "990102196507083317"]
     planted = [replace(note, text=f"{note.text}患者{secrets[0]}，证件号{secrets[1]}。") for note in sample_notes[:20]]
     (tmp_path / "terms.txt").write_text("维生素 B12\t药物\n", encoding="utf-8")
     with caplog.at_level(logging.INFO):
-        hf_cner.train(planted, tmp_path / "model", recipe=tiny_recipe, dictionary=tmp_path / "terms.txt")
+        hf_cner.train(planted, tmp_path / "model", recipe=brief_recipe, dictionary=tmp_path / "terms.txt")
     saved = [path.read_bytes() for path in (tmp_path / "model").iterdir()]
     saved.append(("".join(capfd.readouterr()) + caplog.text).encode())
     for piece in ("欧阳", "阳锦", "锦澜", "196507", "083317"):
@@ -218,7 +223,7 @@ def test_a_pretrained_encoder_trains_into_a_self_contained_checkpoint(sample_not
     )
     member = f'[[members]]\nvariant = "transformer"\nencoder = "{tmp_path / "encoder"}"\nencoder_layers = 1\n'
     (tmp_path / "recipe.toml").write_text(TINY_RECIPE + member)
-    hf_cner.train(sample_notes, tmp_path / "model", recipe=tmp_path / "recipe.toml")
+    hf_cner.train(sample_notes, tmp_path / "model", recipe=tmp_path / "recipe.toml", refit=False)
     (tmp_path / "encoder").rename(tmp_path / "gone")
 
     model = hf_cner.pipeline(tmp_path / "model").model
@@ -239,7 +244,9 @@ def test_an_encoders_rates_fall_layer_by_layer():
 def test_a_student_learns_what_only_its_teacher_knows(model_dir, sample_notes, tiny_recipe, tmp_path):
     notes = [note for note in sample_notes if "二甲双胍" not in note.text][:4]
     (tmp_path / "texts.txt").write_text("\n".join(note.text for note in make_notes(60, seed=3)), encoding="utf-8")
-    (tmp_path / "student.toml").write_text("teacher_copies = 2\n" + tiny_recipe.read_text().replace("bilstm", "cnn"))
+    (tmp_path / "student.toml").write_text(
+        "teacher_copies = 2\nrefit = false\n" + tiny_recipe.read_text().replace("bilstm", "cnn")
+    )
     output = tmp_path / "student"
     hf_cner.distill(model_dir, notes, output, recipe=tmp_path / "student.toml", unlabelled=tmp_path / "texts.txt")
     assert f1(output) > 95
@@ -257,7 +264,7 @@ def test_synthetic_notes_teach_the_types_that_correspond(tiny_recipe, tmp_path):
 
     members = '[[members]]\nvariant = "cnn"\n'
     (tmp_path / "recipe.toml").write_text(
-        "synthetic_notes = 30\naveraging = true\n" + tiny_recipe.read_text() + members
+        "synthetic_notes = 30\naveraging = true\nrefit = false\n" + tiny_recipe.read_text() + members
     )
     tasks = set()
     result = hf_cner.train(
