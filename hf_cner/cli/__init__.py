@@ -16,6 +16,7 @@ from hf_cner.model.errors import CnerError
 COMMANDS = {
     "tag": "tag_command",
     "code": "code_command",
+    "serve": "serve_command",
     "train": "training_commands",
     "evaluate": "training_commands",
     "distill": "training_commands",
