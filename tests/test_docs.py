@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/tagging.md", "docs/training.md"])
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/tagging.md", "docs/fields.md", "docs/training.md"])
 def test_examples_run(page, run, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.setattr("hf_cner.training.loop.step_count", lambda *_: 2)
