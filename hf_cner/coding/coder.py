@@ -20,7 +20,7 @@ from hf_cner.model.errors import CnerError
 logger = logging.getLogger(__name__)
 
 MIN_SCORE = 0.85
-FURTHER_CODE = 0.4  # the chance from which a code is given beside the best one
+FURTHER_CODE = 0.5  # beside the best code, another is given if it is more likely right than wrong
 TERMS_REMEMBERED = 50_000
 
 Code = dict[str, Any]
