@@ -75,7 +75,7 @@ class Alignments(NamedTuple):
     echoed: np.ndarray  # like `taken`, at every place that it could have taken
 
     def select(self, rows: np.ndarray) -> "Alignments":
-        return Alignments(*(array[rows] for array in self))
+        return Alignments(*(array.take(rows, axis=0) for array in self))
 
 
 def align(mention: Mention, names: Names, tried: np.ndarray) -> Alignments:

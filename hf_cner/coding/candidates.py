@@ -48,11 +48,13 @@ def log_odds(fits: np.ndarray) -> np.ndarray:
 
 def shortlist(mention: Mention, names: Names, found: list[np.ndarray]) -> Alignments:
     """The best name of each code that was found, best first, without those that contradict the mention."""
-    aligned = align(mention, names, np.unique(np.concatenate(found)))
-    order = np.argsort(-log_odds(aligned.fits), kind="stable")
+    aligned = align(mention, names, np.array(sorted(set(np.concatenate(found).tolist())), np.int64))
+    order = (-log_odds(aligned.fits)).argsort(kind="stable")
     order = order[aligned.fits[order, Fit.CONTRADICTS] == 0]
-    _, firsts = np.unique(names.codes[aligned.names[order]], return_index=True)
-    return aligned.select(order[np.sort(firsts)])
+    best_of_code: dict[int, int] = {}
+    for code, row in zip(names.codes[aligned.names[order]].tolist(), order.tolist(), strict=True):
+        best_of_code.setdefault(code, row)
+    return aligned.select(np.array(list(best_of_code.values()), np.int64))
 
 
 def overlaps(mention: Mention, aligned: Alignments, axes: np.ndarray) -> np.ndarray:
@@ -64,7 +66,7 @@ def overlaps(mention: Mention, aligned: Alignments, axes: np.ndarray) -> np.ndar
 
 def chances_among_rivals(scores: np.ndarray, overlap: np.ndarray) -> np.ndarray:
     """Names that explain the same words share one chance with "none of them". Others may be right together."""
-    odds = np.exp(scores.clip(-30, 30))
+    odds = np.exp(np.minimum(scores, 30))
     return odds / (1 + overlap**2 @ odds)
 
 

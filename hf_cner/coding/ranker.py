@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_cner.coding.alignment import Alignments, Fit, Mention
+from hf_cner.coding.alignment import Alignments, Fit
 from hf_cner.coding.candidates import FINALISTS, chances_among_rivals, log_odds, overlaps, shortlist
 from hf_cner.coding.codebook import Codebook
 from hf_cner.coding.crosses import Crosses, cross
@@ -13,6 +13,8 @@ from hf_cner.coding.name_index import Query
 from hf_cner.coding.postings import Postings, best_rows
 
 BEST_BY_USAGE = 12
+
+_IS_OTHER, _IS_BETTER = 1 - np.eye(FINALISTS), np.tri(FINALISTS, k=-1)  # [finalist, finalist]
 
 
 class Usage(NamedTuple):
@@ -30,7 +32,7 @@ class Candidates(NamedTuple):
 
     def crosses(self, book: Codebook) -> Crosses:
         shares = self.aligned.fits[:, [Fit.NAME_SHARE, Fit.MENTION_SHARE, Fit.PART_SHARE, Fit.NAME_CHARACTERS]]
-        levels = np.hstack([shares * 6, self.measures * (0.7, 8, 4, 1.5)]).astype(np.int64)
+        levels = np.concatenate([shares * 6, self.measures * (0.7, 8, 4, 1.5)], 1).astype(np.int64)
         return cross(self.query, book.index.names, self.aligned, book.families, levels)
 
     def head_start(self) -> np.ndarray:
@@ -72,43 +74,33 @@ def gather(book: Codebook, usage: Usage, query: Query) -> Candidates:
         np.sqrt(pointers[rows]),
         np.log1p(usage.counts[rows]),
     )
-    return Candidates(query, aligned, np.stack(measures, 1))
+    return Candidates(query, aligned, np.array(measures).T)
 
 
 def finalists(book: Codebook, found: Candidates, scores: np.ndarray) -> Finalists:
     """The best by `scores`, each described by its own fit and by how it stands among the others."""
-    best = np.argsort(-scores, kind="stable")[:FINALISTS]
-    mention, aligned, scores = found.query.mention, found.aligned.select(best), scores[best]
+    best = (-scores).argsort(kind="stable")[:FINALISTS]
+    count, mention, aligned, scores = len(best), found.query.mention, found.aligned.select(best), scores[best]
     codes = book.index.names.codes[aligned.names]
-    overlap = overlaps(mention, aligned, book.axes[codes])
-    chances = chances_among_rivals(scores, overlap).clip(1e-5, 1 - 1e-5)
-    measures = np.hstack([scores[:, None], found.measures[best]])
-    others = overlap * (1 - np.eye(len(best)))
-    is_kin = book.families[codes][:, None] == book.families[codes]
-    standing = (
-        chances,
-        np.arange(len(best)),
-        others @ chances,  # how much of it likelier names explain
-        others.T @ chances,  # and how much of them it explains
-        np.tril(others).max(1),
-        is_kin @ chances - chances,
-        chances_among_rivals(found.measures[best, 0], overlap),
-        scores - np.where(others > 0.5, scores, -20).max(1),
-        book.axes[codes],
-        _unexplained(mention, aligned),
-    )
-    whole = (len(mention.words), len(mention.claims), chances.sum(), scores[0])
-    features = [
-        aligned.fits,
-        measures,
-        measures - measures.max(0),
-        np.stack(standing, 1),
-        np.tile(whole, (len(best), 1)),
-    ]
-    return Finalists(codes, np.hstack(features), np.log(chances / (1 - chances)))
-
-
-def _unexplained(mention: Mention, aligned: Alignments) -> np.ndarray:
-    """For each name, the weight of the words that it is the first to explain."""
+    axes, families, measures = book.axes[codes], book.families[codes], found.measures[best]
+    overlap = overlaps(mention, aligned, axes)
+    others = overlap * _IS_OTHER[:count, :count]
+    chances = np.minimum(np.maximum(chances_among_rivals(scores, overlap), 1e-5), 1 - 1e-5)
     explained = np.maximum.accumulate(aligned.echoed > 0) @ mention.weights
-    return np.diff(explained, prepend=0)
+    explained[1:] = explained[1:] - explained[:-1]
+    standing = [
+        chances,
+        np.arange(count),
+        others @ chances,  # how much of it likely names explain
+        others.T @ chances,  # and how much of them it explains
+        (overlap * _IS_BETTER[:count, :count]).max(1),
+        (families[:, None] == families) @ chances - chances,
+        chances_among_rivals(measures[:, 0], overlap),
+        scores - np.where(others > 0.5, scores, -20).max(1),  # its lead over the best rival
+        axes,
+        explained,  # the weight of the words that it is the first to explain
+    ]
+    measures = np.concatenate([scores[:, None], measures], 1)
+    whole = np.array([[len(mention.words), len(mention.claims), chances.sum(), scores[0]]]).repeat(count, 0)
+    features = np.concatenate([aligned.fits, measures, measures - measures.max(0), np.array(standing).T, whole], 1)
+    return Finalists(codes, features, np.log(chances / (1 - chances)))

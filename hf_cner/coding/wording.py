@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -134,14 +135,19 @@ class Wording:
         return words
 
 
+@lru_cache(16)  # each step of coding a term asks for it
+def _folded(text: str) -> str:
+    return fold(unicodedata.normalize("NFKC", text))
+
+
 def plain(text: str) -> str:
     """Without the differences of script, width, case and blanks."""
-    return "".join(fold(unicodedata.normalize("NFKC", text)).split())
+    return "".join(_folded(text).split())
 
 
 def _tidied(text: str) -> str:
     """Folded, without TNM stages and codes, with II型 as 2型, L4-5 as 腰椎, and one mark between parts."""
-    text = _TNM_OR_CODE.sub(" ", fold(unicodedata.normalize("NFKC", text)))
+    text = _TNM_OR_CODE.sub(" ", _folded(text))
     text = _RANK.sub(lambda rank: f"{_NUMERALS[rank[1]]}{rank[2].replace('°', '度')}", text)
     text = _VERTEBRA.sub(lambda level: f"{_SPINE.get(level[1], level[1])}椎", text)
     return _BREAKS.sub(BREAK, _UNDER.sub("", text))
