@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_cner.coding.wording import BROADER_CREDIT
+from hf_cner.coding.phrasing import BROADER_CREDIT
 from hf_cner.model.compiling import compiled, compiled_part
 
 HEAVY = 1.55  # above the weight of any light word, and below that of any other

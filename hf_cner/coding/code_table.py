@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hf_cner.coding.wording import plain
+from hf_cner.coding.phrasing import plain
 from hf_cner.io.files import StrPath
 from hf_cner.io.plain.grids import read_grids
 from hf_cner.io.tally import Tally

@@ -9,7 +9,7 @@ import numpy as np
 
 from hf_cner.coding.code_table import Entry
 from hf_cner.coding.name_index import NameIndex, word_key
-from hf_cner.coding.wording import BUILT_IN, Wording
+from hf_cner.coding.phrasing import BUILT_IN, Phrasing
 
 _MORPHOLOGY = re.compile(r"M?\d{4,}/\d")
 _CATEGORY = re.compile(r"[A-Za-z]\d\d(?:\.[\dx])?|\d\d(?:\.[\dx]{1,2})?")
@@ -35,7 +35,7 @@ class Codebook:
         for code, name in entries:
             is_category = code in parents and _CATEGORY.fullmatch(code) is not None
             rows.append((numbers[code], name, -0.8 * is_category - 1.0 * ("其他" in name)))
-        return cls(list(names), list(names.values()), NameIndex.build(Wording(BUILT_IN.read_text("utf-8")), rows))
+        return cls(list(names), list(names.values()), NameIndex.build(Phrasing(BUILT_IN.read_text("utf-8")), rows))
 
     @cached_property
     def axes(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hf_cner.coding.code_table import Entry, Example
-from hf_cner.coding.wording import plain
+from hf_cner.coding.phrasing import plain
 
 DOUBT = 0.03  # a vote for "none", since coders slip too
 

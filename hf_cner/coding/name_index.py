@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hf_cner.coding.alignment import Mention, Names
+from hf_cner.coding.phrasing import Phrasing, plain
 from hf_cner.coding.postings import Postings, best_rows
-from hf_cner.coding.wording import Wording, plain
 from hf_cner.model.errors import CnerError
 from hf_cner.model.folding import code_points
 
@@ -33,8 +33,8 @@ class Query(NamedTuple):
 
 
 class NameIndex:
-    def __init__(self, wording: Wording, names: Names, postings: Postings) -> None:
-        self.wording, self.names, self.postings = wording, names, postings
+    def __init__(self, phrasing: Phrasing, names: Names, postings: Postings) -> None:
+        self.phrasing, self.names, self.postings = phrasing, names, postings
         keys, firsts = np.unique(names.words, return_index=True)
         self._weights = dict(zip(keys.tolist(), names.weights[firsts].tolist(), strict=True))
 
@@ -42,13 +42,13 @@ class NameIndex:
         return len(self.names.codes)
 
     @classmethod
-    def build(cls, wording: Wording, rows: Iterable[tuple[int, str, float]]) -> "NameIndex":
+    def build(cls, phrasing: Phrasing, rows: Iterable[tuple[int, str, float]]) -> "NameIndex":
         """`rows` are the number of a code, a name of it, and its prior."""
         spellings: list[list[str]] = []
         codes, priors, characters, part_counts = [], [], [], []
         for code, name, prior in rows:
             for spelling, cost in _spellings(name).items():
-                parts = wording.parts(spelling)
+                parts = phrasing.parts(spelling)
                 if words := _without_repeats(parts):
                     part_counts.append(len(parts))
                     spellings.append(words)
@@ -60,28 +60,30 @@ class NameIndex:
         all_words = [word for words in spellings for word in words]
         counts = Counter(all_words)
         keys = {word: word_key(word) for word in counts}
-        weights = {word: _weight(wording, word, count / len(spellings)) for word, count in counts.items()}
+        weights = {word: _weight(phrasing, word, count / len(spellings)) for word, count in counts.items()}
         names = Names(
             starts=np.cumsum([0, *map(len, spellings)]),
             words=np.array([keys[word] for word in all_words], np.int64),
             weights=np.array([weights[word] for word in all_words]),
             character_starts=np.cumsum([0, *map(len, characters)]),
             characters=code_points("".join(characters)).copy(),
-            claims=wording.as_rows([wording.claims(words) for words in spellings]),
-            demands=wording.as_rows([wording.demands(words) for words in spellings]),
+            claims=phrasing.as_rows([phrasing.claims(words) for words in spellings]),
+            demands=phrasing.as_rows([phrasing.demands(words) for words in spellings]),
             part_counts=np.array(part_counts, np.int64),
             codes=np.array(codes, np.int64),
             priors=np.array(priors, np.float64),
         )
-        return cls(wording, names, _postings(names, np.array([not wording.is_light(word) for word in all_words], bool)))
+        return cls(
+            phrasing, names, _postings(names, np.array([not phrasing.is_light(word) for word in all_words], bool))
+        )
 
     def read(self, text: str) -> Query | None:
         """None if the text has no words."""
-        wording, parts = self.wording, self.wording.parts(text)
+        phrasing, parts = self.phrasing, self.phrasing.parts(text)
         words = [word for part in parts for word in part]
         if not words:
             return None
-        readings = {word: wording.readings(word) for word in words}
+        readings = {word: phrasing.readings(word) for word in words}
         keys = {word: list(map(word_key, readings[word])) for word in readings}
         written = _characters(text)
         implied = "".join(reading for word in words for reading in readings[word])
@@ -89,15 +91,15 @@ class NameIndex:
             words=_padded([keys[word] for word in words]),
             credits=_padded([list(readings[word].values()) for word in words]),
             weights=np.array([self._mention_weight(word) for word in words]),
-            denies=np.array([word in wording.denying for word in words]),
+            denies=np.array([word in phrasing.denying for word in words]),
             parts=np.array([number for number, part in enumerate(parts) for _ in part], np.int64),
             characters=code_points("".join(dict.fromkeys(written + implied))).copy(),
             written=len(written),
-            claims=wording.as_rows([wording.claims(part) for part in (*parts, words)]),
+            claims=phrasing.as_rows([phrasing.claims(part) for part in (*parts, words)]),
         )
 
         def grams(some: Sequence[str]) -> np.ndarray:
-            heavy = [keys[word] for word in some if not wording.is_light(word)]
+            heavy = [keys[word] for word in some if not phrasing.is_light(word)]
             pairs = [_pair_key(one, two) for left, right in pairwise(heavy) for one in left for two in right]
             return np.array(sorted({*pairs, *(key for word in some for key in keys[word])}), np.int64)
 
@@ -109,8 +111,8 @@ class NameIndex:
         return found + [best_rows(self.postings.scores(grams, len(self)), BEST_FOR_PART) for grams in query.part_grams]
 
     def _mention_weight(self, word: str) -> float:
-        weight = self._weights.get(word_key(word)) or _weight(self.wording, word, 0)
-        return weight * LIGHT_WEIGHT if word in self.wording.asides else weight
+        weight = self._weights.get(word_key(word)) or _weight(self.phrasing, word, 0)
+        return weight * LIGHT_WEIGHT if word in self.phrasing.asides else weight
 
 
 def word_key(word: str) -> int:
@@ -121,12 +123,12 @@ def _pair_key(first: int | np.ndarray, second: int | np.ndarray) -> int | np.nda
     return (first * 1_000_003 + second + 1) & 0xFFFFFFFF
 
 
-def _weight(wording: Wording, word: str, share_of_names: float) -> float:
+def _weight(phrasing: Phrasing, word: str, share_of_names: float) -> float:
     """Rare and long words weigh more. The cap keeps the scale the same for a table of any size."""
     rarity = -math.log(min(max(share_of_names, 0.002), 0.2))
-    if word in wording.fillers:
+    if word in phrasing.fillers:
         return FILLER_WEIGHT
-    if wording.is_light(word):
+    if phrasing.is_light(word):
         return LIGHT_WEIGHT * rarity
     return rarity * (1 if word.isascii() else len(word) ** 0.4)
 

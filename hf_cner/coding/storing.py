@@ -14,9 +14,9 @@ from hf_cner.coding.codebook import Codebook
 from hf_cner.coding.forest import Forest
 from hf_cner.coding.known_terms import KnownTerms
 from hf_cner.coding.name_index import NameIndex
+from hf_cner.coding.phrasing import Phrasing
 from hf_cner.coding.postings import Postings
 from hf_cner.coding.ranker import Ranker, Usage
-from hf_cner.coding.wording import Wording
 from hf_cner.io.files import library_errors, replacing, reporting
 from hf_cner.model.errors import CnerError
 
@@ -82,8 +82,8 @@ def _digest(packed: bytes, codes: list[str], names: list[str]) -> str:
 
 def _packed(contents: Contents) -> bytes:
     index = contents.book.index
-    # The wording goes along, so that a later release's lists cannot change what this coder does.
-    arrays = {"wording": np.frombuffer(zlib.compress(index.wording.source.encode()), np.uint8)}
+    # The phrasing goes along, so that a later release's lists cannot change what this coder does.
+    arrays = {"phrasing": np.frombuffer(zlib.compress(index.phrasing.source.encode()), np.uint8)}
 
     def add(name: str, value: Any) -> None:
         if isinstance(value, np.ndarray):
@@ -103,8 +103,8 @@ def _unpacked(arrays: dict[str, np.ndarray], codes: list[str], names: list[str])
     def get(kind: Any, name: str) -> Any:
         return kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
 
-    wording = Wording(zlib.decompress(arrays["wording"].tobytes()).decode())
-    book = Codebook(codes, names, NameIndex(wording, get(Names, "names"), get(Postings, "postings")))
+    phrasing = Phrasing(zlib.decompress(arrays["phrasing"].tobytes()).decode())
+    book = Codebook(codes, names, NameIndex(phrasing, get(Names, "names"), get(Postings, "postings")))
     ranker = None
     if "ranker.weights" in arrays:
         likeness, pointers = get(Postings, "ranker.usage.likeness"), get(Postings, "ranker.usage.pointers")

@@ -1,4 +1,4 @@
-"""Reading a mention or a table's name as words in their usual spelling, by the lists in `wording.toml`."""
+"""Reading a mention or a table's name as words in their usual spelling, by the lists in `phrasing.toml`."""
 
 import re
 import tomllib
@@ -30,9 +30,9 @@ _VERTEBRA = re.compile(
 _SPINE = {"c": "颈", "t": "胸", "l": "腰"}
 
 
-class Wording:
+class Phrasing:
     """
-    >>> Wording(BUILT_IN.read_text("utf-8")).parts("右側卵巢Ca，II型DM")
+    >>> Phrasing(BUILT_IN.read_text("utf-8")).parts("右側卵巢Ca，II型DM")
     [['右', '卵巢', '癌'], ['2型', '糖尿病']]
     """
 
