@@ -68,6 +68,8 @@ class Tagger:
         token: str | bool | None = None,
     ) -> None:
         self.fields = choose_fields(fields)
+        if codes and fields is not None and "codes" not in fields:
+            raise CnerError("a coder was given, but fields leaves out codes")
         names = [model or "starter"] if isinstance(model, str | os.PathLike | None) else model
         self._panel = Panel([Checkpoint(model_folder(name, revision, token), device, threads) for name in names])
         panel = self._panel

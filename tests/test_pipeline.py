@@ -97,7 +97,14 @@ def test_fields_and_labels_choose_keys_and_types_and_change_no_value(model_dir, 
 
 
 @pytest.mark.parametrize(
-    "setting", [{"fields": ["colour"]}, {"fields": "site"}, {"labels": ["x"]}, {"roles": {"x": []}}]
+    "setting",
+    [
+        {"fields": ["colour"]},
+        {"fields": "site"},
+        {"labels": ["x"]},
+        {"codes": {"药物": "x"}, "fields": []},
+        {"roles": {"x": []}},
+    ],
 )
 def test_a_wrong_setting_is_named(model_dir, setting):
     with pytest.raises(CnerError, match=next(iter(setting))):
