@@ -23,9 +23,9 @@ BACKWARD, ANSWER, TRAILING, UNEXPLAINED, SUBJECT, NORMAL, ADVICE = (1 << bit for
 VERB, GIVES, HAS, COMPANY, CANCELS, CONDITION, JOINER, ALTERNATIVE = (1 << bit for bit in range(16, 24))
 FILLER, MODIFIER, SUMMARY, TOPIC, FINDING, UNRELATED, IGNORED = (1 << bit for bit in range(24, 31))
 SENTENCE_END, CLAUSE_END, COLON, OPENING, CLOSING, ITEM, BLANK, HEADING, ORDERS = (1 << bit for bit in range(31, 40))
-ELABORATES, POINTS, WITHIN, UNSITED, LESION, LAST_JOINER, EXCLUDES = (1 << bit for bit in range(40, 47))
-ENTITY, BODY_PART, DESCRIPTION, SYMPTOM, SIGN, DIAGNOSIS, DRUG, OPERATION, TEST = (1 << bit for bit in range(47, 56))
-ENDS = 1 << 56  # `ENDS << assertion` ends the scope of that assertion
+ELABORATES, POINTS, WITHIN, UNSITED, LESION, LAST_JOINER, EXCLUDES, TOWARDS = (1 << bit for bit in range(40, 48))
+ENTITY, BODY_PART, DESCRIPTION, SYMPTOM, SIGN, DIAGNOSIS, DRUG, OPERATION, TEST = (1 << bit for bit in range(48, 57))
+ENDS = 1 << 57  # `ENDS << assertion` ends the scope of that assertion
 
 LOOKS_AHEAD = FORWARD | LIST | TREATMENT | ILLNESS | ORDER | ADJACENT | NORMAL
 LOOKS_BACK = BACKWARD | ANSWER | TRAILING | UNEXPLAINED | SUBJECT | NORMAL
@@ -61,6 +61,7 @@ _LISTS = {
         "gives": GIVES,
         "has": HAS,
         "company": COMPANY,
+        "towards": TOWARDS,
         "cancels": CANCELS,
         "excludes": EXCLUDES,
         "conditions": CONDITION,

@@ -11,6 +11,10 @@ from hf_cner.model.folding import FOLD, to_text
 
 _LINE_BREAK = re.compile(r" *\n[ \n]*")
 
+# What a name is wrong without, though spans often leave it out.
+_REST_OF_SITE = re.compile("(听诊)?区|旁|周围")  # 瓣膜区杂音
+_SWOLLEN, _NODES = ("肿大", "增大"), ("淋巴结", "的淋巴结")  # 纵隔未见肿大淋巴结 is not 纵隔肿大
+
 
 def _fold_but_case() -> np.ndarray:
     table = FOLD.copy()
@@ -38,9 +42,12 @@ class NameRules(Annotator):
         names, previous = words.copy(), -1
         # From the last site of each finding to its first, so that each goes in front.
         for span, part in reversed(reading.shared(self._find_sites)):
+            if words[span] in _SWOLLEN and span != previous and text.startswith(_NODES, ends[span]):
+                names[span] = "淋巴结" + names[span]
             if starts[part] < starts[span] < ends[part]:  # the finding holds the end of its body part
                 names[span] = text[starts[part] : starts[span]].replace("\n", "") + names[span]
             elif words[part] not in names[span]:
-                names[span] = words[part] + ("、" if span == previous else "") + names[span]
+                rest = _REST_OF_SITE.match(text, ends[part], starts[span])
+                names[span] = words[part] + (rest[0] if rest else "") + ("、" if span == previous else "") + names[span]
             previous = span
         return {"name": names}

@@ -72,7 +72,7 @@ def _claim_scope(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     for token in range(cue + 1, len(tokens)):
         role, gap, previous = tokens[token].role, tokens[token].gap, tokens[token - 1].role
         depth += (role & OPENING != 0) - (role & CLOSING != 0)
-        if depth < 0 or role & HEADING or (reach & ADJACENT and (gap or not role & ENTITY)):
+        if depth < 0 or role & HEADING or (reach & ADJACENT and (gap or not role & (ENTITY | JOINER))):
             return
         if assertion == HYPOTHETICAL and role & (LOOKS_AHEAD | CLAUSE_END):
             aim = tokens[token + 1 if role & CLAUSE_END else token]
@@ -124,13 +124,12 @@ def _is_object(tokens: np.ndarray, entity: int, cue: int, claims: np.ndarray) ->
         return False
     if not reach & (TREATMENT | ORDER) or role & CARE or not role & (BODY_PART | SYMPTOM | SIGN | DIAGNOSIS):
         return True
-    names_care = tokens[entity + 1].role & (CARE | UNRELATED) != 0
     if role & (BODY_PART | SIGN | DIAGNOSIS):
-        return names_care and role & BODY_PART != 0  # 建议胃镜
+        return role & BODY_PART != 0 and tokens[entity + 1].role & (CARE | UNRELATED) != 0  # 建议胃镜
     # A symptom's label may be wrong, where it is named as the thing given.
     is_listed = tokens[entity - 1].role & JOINER != 0 and claims[entity - 2] == cue
     is_named = entity == cue + 1 or tokens[entity - 1].role & GIVES != 0 or is_listed
-    return is_named and not (tokens[entity].gap or names_care or tokens[entity + 1].role & CANCELS)
+    return is_named and not (tokens[entity].gap or tokens[entity + 1].role & (CARE | CANCELS))
 
 
 @compiled_part

@@ -13,11 +13,13 @@ from hf_cner.clinical.cues import (
     BODY_PART,
     CANCELS,
     CARE,
+    CLAUSE_END,
     CLOSING,
     COLON,
     DIAGNOSIS,
     DRUG,
     ENDS,
+    ENDS_ANY,
     ENTITY,
     FILLER,
     FINDING,
@@ -26,6 +28,7 @@ from hf_cner.clinical.cues import (
     LESION,
     LOOKS_AHEAD,
     LOOKS_BACK,
+    MODIFIER,
     NORMAL,
     OPENING,
     OPERATION,
@@ -33,7 +36,9 @@ from hf_cner.clinical.cues import (
     STOP,
     SUBJECT,
     SUMMARY,
+    TOWARDS,
     TRAILING,
+    TREATMENT,
     UNCERTAIN,
     UNEXPLAINED,
     UNRELATED,
@@ -63,6 +68,8 @@ def claim_back(tokens: np.ndarray, claims: np.ndarray, answers: bool) -> None:
             claims_list = (is_last and role & BACKWARD != 0) or role & NORMAL != 0
         if claims_list:
             _claim_list_before(tokens, cue, claims)
+        if claims_list and tokens[cue].assertion == ALLERGY:
+            _claim_allergens(tokens, cue, claims)
 
 
 @compiled_part
@@ -71,6 +78,13 @@ def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None
     reach, assertion = tokens[cue].role, tokens[cue].assertion
     if reach & DRUG:  # 青霉素过敏 as one entity
         claim(tokens, cue, cue, claims)
+    out_of_reach = 0
+    if assertion == ALLERGY:
+        out_of_reach = BODY_PART | SIGN | DIAGNOSIS | OPERATION
+    elif reach & NORMAL:  # 心电图未见异常
+        out_of_reach = CARE | DIAGNOSIS
+    elif reach & TREATMENT:  # 高血压未复查
+        out_of_reach = DIAGNOSIS
     token = _before_question(tokens, cue)
     depth = kind = 0
     while not tokens[token + 1].gap:
@@ -79,15 +93,28 @@ def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None
         if depth < 0 or not role & IN_LIST or (role & ASSERTS and (kind or not role & DRUG or assertion != ABSENT)):
             return
         if role & ENTITY:
-            if reach & NORMAL and role & (CARE | DIAGNOSIS):
-                return
-            if assertion == ALLERGY and role & (BODY_PART | SIGN | DIAGNOSIS | OPERATION):
+            if role & out_of_reach:
                 return
             if kind and not role & BODY_PART and kind != role & (ENTITY | CARE):  # 咳嗽、HBsAg阴性
                 return
             kind = kind or role & (ENTITY | CARE)
             claim(tokens, token, cue, claims)
         token -= 1
+
+
+@compiled_part
+def _claim_allergens(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
+    """After 对, the list may hold commas and unknown words (对海鲜，磺胺等物过敏), or be denied (对磺胺无过敏)."""
+    if tokens[cue - 1].assertion == ABSENT and not tokens[cue].gap:
+        cue -= 1
+    first = cue - 1
+    while tokens[first].role & (IN_LIST | CLAUSE_END | MODIFIER | VERB) and not tokens[first].role & BACKWARD:
+        if tokens[first].role & CLAUSE_END and tokens[first].gap:
+            return
+        first -= 1
+    if tokens[first].role & TOWARDS:
+        for token in range(first, cue):
+            claim(tokens, token, cue, claims)
 
 
 @compiled_part
@@ -98,7 +125,7 @@ def _before_question(tokens: np.ndarray, answer: int) -> int:
         role = tokens[token].role
         is_question = role & TRAILING and tokens[token].assertion == UNCERTAIN and tokens[answer].assertion != UNCERTAIN
         is_field = role & BACKWARD and role & SUMMARY and not role & DRUG and tokens[answer].assertion == ABSENT
-        if not (is_question or is_field or role & (COLON | OPENING | FILLER)):
+        if not (is_question or is_field or role & (COLON | OPENING | FILLER | MODIFIER)):
             break
         token -= 1
     return token
@@ -112,12 +139,13 @@ def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, reach
     """
     depth, is_trailing = 0, reach & (TRAILING | UNEXPLAINED) != 0
     may_pass_finding, has_claimed = is_trailing, False
-    for token in range(cue - 1, -1, -1):
+    is_bracketed = is_trailing and tokens[cue - 1].role & OPENING and not tokens[cue].gap  # 肺癌（待排）
+    for token in range(cue - 2 if is_bracketed else cue - 1, -1, -1):
         role = tokens[token].role
         depth += (role & CLOSING != 0) - (role & OPENING != 0)
         if role & (STOP | ASSERTS | VERB | CANCELS) or depth < 0 or (role & COLON and is_trailing):
             return
-        is_adverb = is_trailing and tokens[token].end == tokens[cue].start  # 肺癌仍不能除外
+        is_adverb = is_trailing and role & ENDS_ANY == ENDS_ANY and tokens[token].end == tokens[cue].start  # 仍不除外
         if role & ENDS << tokens[cue].assertion and not is_adverb:
             return
         if role & ALTERNATIVE and is_trailing:

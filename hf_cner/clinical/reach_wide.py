@@ -8,6 +8,7 @@ from hf_cner.clinical.cues import (
     ALLERGY,
     BLANK,
     BODY_PART,
+    CANCELS,
     CARE,
     CLAUSE_END,
     CLOSING,
@@ -19,10 +20,13 @@ from hf_cner.clinical.cues import (
     ENDS_ANY,
     ENTITY,
     FAMILY,
+    FILLER,
     GIVES,
     HAS,
     HEADING,
     ITEM,
+    JOINER,
+    MODIFIER,
     OPENING,
     OPERATION,
     RELATIVE,
@@ -48,7 +52,7 @@ def claim_widely(tokens: np.ndarray, claims: np.ndarray) -> None:
         role = tokens[cue].role
         if role & SENTENCE or (role & RELATIVE and _is_ill(tokens, cue)):
             _claim_sentence(tokens, cue, claims)
-        if role & ADVICE:
+        if role & ADVICE and not (role & GIVES and role & CONDITION and _is_report(tokens, cue)):
             _claim_condition(tokens, cue, claims)
 
 
@@ -62,8 +66,9 @@ def _claim_section(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
         passed_over = BODY_PART | SYMPTOM | SIGN | CARE
     token = cue + 1
     while not _ends_section(tokens, token, assertion):
-        is_first_allergen = assertion == ALLERGY and tokens[token - 1].role & COLON
-        if is_first_allergen or not tokens[token].role & passed_over:
+        previous = tokens[token - 1].role
+        is_listed = previous & COLON or (previous & JOINER and claims[token - 2] == cue)
+        if (is_listed and assertion == ALLERGY) or not tokens[token].role & passed_over:
             claims[token] = cue
         token += 1
 
@@ -124,6 +129,18 @@ def _claim_sentence(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
 
 
 @compiled_part
+def _is_report(tokens: np.ndarray, cue: int) -> bool:
+    """Whether 时口服 tells of the past, by its occasion (因肺炎住院时) or its outcome (胸痛时含服硝酸甘油可缓解)."""
+    occasion = cue - 2 if tokens[cue - 1].role & (FILLER | MODIFIER) else cue - 1
+    if tokens[occasion].role & (ENTITY | CARE) != ENTITY or tokens[occasion - 1].role & (HAS | CONDITION) == HAS:
+        return True
+    token = cue + 1
+    while not tokens[token].role & (SENTENCE_END | ITEM | SENTENCE | ADVICE | CANCELS):
+        token += 1
+    return tokens[token].role & CANCELS != 0
+
+
+@compiled_part
 def _claim_condition(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     """Advice makes a condition of the clause before it, if that is marked as one: 出现发热请就诊, 发热时及时就医."""
     last = cue - 2 if tokens[cue - 1].role & CLAUSE_END and not tokens[cue].gap else cue - 1
@@ -131,6 +148,8 @@ def _claim_condition(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     while not tokens[first].role & (STOP | ADVICE):
         is_condition = is_condition or tokens[first].role & CONDITION != 0
         first -= 1
+    while tokens[cue].role & GIVES and (last < cue or not tokens[last + 1].role & (STOP | ADVICE | CLOSING)):
+        last += 1  # the drug is only for that case: 发热时口服布洛芬
     if is_condition:
         for token in range(first + 1, last + 1):
             claim(tokens, token, cue, claims)

@@ -71,9 +71,11 @@ def _settle_cues(tokens: np.ndarray) -> None:
             cue.role &= ~ADJACENT
         elif _is_cancelled(tokens, number):
             cue.role = ENDS << ABSENT | CANCELS
-        elif cue.role & EXCLUDES and previous.assertion == ABSENT and cue.gap <= _CANCEL_DISTANCE:  # 没有完全排除
-            cue.role, cue.assertion, cue.start = ILLNESS | TRAILING, UNCERTAIN, previous.start
-            previous.role = 0
+        elif cue.role & EXCLUDES:
+            denial = tokens[number - 2 if previous.role & MODIFIER else number - 1]
+            if denial.assertion == ABSENT and cue.start - denial.end <= _CANCEL_DISTANCE:  # 没有完全排除
+                cue.role, cue.assertion, cue.start = ILLNESS | TRAILING, UNCERTAIN, denial.start
+                denial.role = 0
 
 
 @compiled_part

@@ -161,7 +161,7 @@ def _place_words(
         before = codes[start - 1] if start > offsets[note] and not is_entity[start - 1] else SPACE
         after = codes[end] if end < offsets[note + 1] and not is_entity[end] else SPACE
         last_but_one = codes[end - 2] if end - 2 >= offsets[note] else SPACE
-        if _splits_latin(before, codes[start], last_but_one, codes[end - 1], after):
+        if _splits_latin(before, np.int64(codes[start]), last_but_one, codes[end - 1], after):
             continue
         free_end = start
         while free_end < end and not is_entity[free_end]:
@@ -223,7 +223,7 @@ def _line_up(
     """Write the tokens to `stream`, and count them. Blanks end a clause, unless they are mere spacing."""
     count = gap = 0
     for note in range(len(offsets)):
-        position, has_subject = offsets[note], False
+        position, has_subject = offsets[note], np.bool_(False)
         note_end = offsets[note + 1] if note + 1 < len(offsets) else position
         token = stream[count]
         token.role, token.assertion = openings[note, 0], openings[note, 1]
@@ -233,9 +233,9 @@ def _line_up(
         while position < note_end:
             start, role, assertion = position, places[position].role, places[position].assertion
             previous = stream[count - 1].role if gap == 0 else 0
-            if (not role and codes[position] == SPACE) or (
-                codes[position] == NEWLINE and previous & COLON and not role & ENTITY
-            ):
+            is_joined = previous & (JOINER | SUMMARY | LOOKS_BACK) == JOINER and not stream[count - 1].gap
+            is_idle_break = codes[position] == NEWLINE and (previous & COLON or is_joined) and not role & ENTITY
+            if is_idle_break or (not role and codes[position] == SPACE):
                 position += 1
                 while position < note_end and codes[position] == SPACE and not places[position].role:
                     position += 1
