@@ -65,7 +65,7 @@ def choose_team(
     if newcomers:
         inherited, fresh = everyone.members[:-newcomers], everyone.members[-newcomers:]
         teams = [
-            replace(everyone, members=inherited, voters=everyone.voters if len(inherited) > 1 else {}),
+            replace(everyone, members=inherited, voters={}),
             replace(everyone, averaging=True),
             replace(everyone, averaging=True, voters=everyone.voters | dict.fromkeys(own_labels, fresh)),
         ]

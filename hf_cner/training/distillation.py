@@ -63,7 +63,7 @@ def distill(
         if unknown := sorted(set(material.labels) - set(model.config.entity_types)):
             raise CnerError(f"the teacher does not tag {', '.join(unknown)}: fine-tune it on the notes first")
         # The teacher's own dictionary is part of what it knows.
-        material.terms = tokenizer.extended("", material.terms).terms
+        material.terms = {kind: list(terms) for kind, terms in tokenizer.extended("", material.terms).terms.items()}
         record = {"before": None, "teacher": model.config.model_type} | provenance(material, settings, teacher)
         workspace.open(material.fingerprint(settings, seed, str(teacher)))
 

@@ -87,6 +87,8 @@ def inherit(
     members = [grow(own, tokenizer, labels, material.layers + kept_layers, origins) for own in source.networks]
     old_voters = getattr(source.config, "voters", {})
     voters = {label: old_voters.get(origins[label][0], list(range(len(members)))) for label in kept}
+    if getattr(source.config, "averaging", False):  # its voters are not chosen anew, and some may not know a type
+        voters |= {label: old_voters[olds[0]] for label, olds in origins.items() if olds[0] in old_voters}
     is_scored = any(note.entities for note in material.development)
     before = _score(material.development, predicted[len(material.notes) :]) if is_scored else None
     record = {"before": before, "old_types": fates, "agreement": agreement}

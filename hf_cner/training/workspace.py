@@ -52,9 +52,9 @@ class Workspace:
                 )
             yield
         finally:
-            lock.release()
             if not stamp.exists():  # the run has finished, or never began
                 shutil.rmtree(self.folder, ignore_errors=True)
+            lock.release()
 
     def open(self, fingerprint: str) -> None:
         accelerator, stamp = make_accelerator(), self.folder / _FINGERPRINT
