@@ -46,6 +46,7 @@ from hf_cner.clinical.cues import (
     SENTENCE_END,
     SIGN,
     STOP,
+    SUMMARY,
     SYMPTOM,
     TEST,
     TREATMENT,
@@ -104,12 +105,12 @@ def _claim_scope(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
 
 @compiled_part
 def _ends_scope(tokens: np.ndarray, cue: int, word: int, has_object: bool) -> bool:
-    """Not the cue's own verb (未诉有, 否认曾患, 拒绝进一步行), nor an item of its list (建议随诊或手术)."""
+    """Not the cue's own verb (未诉有, 否认孕期有, 拒绝进一步行), nor an item of its list (建议随诊或手术)."""
     role = tokens[word].role
     if not role & (VERB | GIVES):
         return not tokens[word + 1].role & JOINER or tokens[word + 1].gap > 0
-    if tokens[cue].role & TREATMENT and role & GIVES:
-        return has_object
+    if tokens[cue].role & VERB or (tokens[cue].role & TREATMENT and role & GIVES):
+        return has_object or tokens[word - 1].role & SUMMARY != 0
     is_next = word == cue + 1 or tokens[word - 1].role & (MODIFIER | RELATIVE | SENTENCE | VERB) != 0
     return has_object or tokens[word].gap > 0 or not is_next
 
