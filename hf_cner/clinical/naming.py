@@ -42,7 +42,8 @@ class NameRules(Annotator):
         names, previous = words.copy(), -1
         # From the last site of each finding to its first, so that each goes in front.
         for span, part in reversed(reading.shared(self._find_sites)):
-            if words[span] in _SWOLLEN and span != previous and text.startswith(_NODES, ends[span]):
+            is_of_nodes = words[span] in _SWOLLEN and text.startswith(_NODES, ends[span])
+            if is_of_nodes and span != previous and not words[part].endswith(_NODES):
                 names[span] = "淋巴结" + names[span]
             if starts[part] < starts[span] < ends[part]:  # the finding holds the end of its body part
                 names[span] = text[starts[part] : starts[span]].replace("\n", "") + names[span]

@@ -109,7 +109,7 @@ def _claim_allergens(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
         cue -= 1
     first = cue - 1
     while tokens[first].role & (IN_LIST | CLAUSE_END | MODIFIER | VERB) and not tokens[first].role & BACKWARD:
-        if tokens[first].role & CLAUSE_END and tokens[first].gap:
+        if tokens[first].role & CLAUSE_END and tokens[first].gap and tokens[first - 1].role & ENTITY:  # 对激素敏感，
             return
         first -= 1
     if tokens[first].role & TOWARDS:
