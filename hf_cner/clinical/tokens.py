@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -161,7 +161,8 @@ def _place_words(
         before = codes[start - 1] if start > offsets[note] and not is_entity[start - 1] else SPACE
         after = codes[end] if end < offsets[note + 1] and not is_entity[end] else SPACE
         last_but_one = codes[end - 2] if end - 2 >= offsets[note] else SPACE
-        if _splits_latin(before, np.int64(codes[start]), last_but_one, codes[end - 1], after):
+        first: Any = np.int64(codes[start])  # as wide as the others, or `_is_latin` is compiled twice
+        if _splits_latin(before, first, last_but_one, codes[end - 1], after):
             continue
         free_end = start
         while free_end < end and not is_entity[free_end]:
@@ -223,7 +224,8 @@ def _line_up(
     """Write the tokens to `stream`, and count them. Blanks end a clause, unless they are mere spacing."""
     count = gap = 0
     for note in range(len(offsets)):
-        position, has_subject = offsets[note], np.bool_(False)
+        position = offsets[note]
+        has_subject: Any = np.bool_(False)  # with a literal, `_is_spacing` is compiled twice
         note_end = offsets[note + 1] if note + 1 < len(offsets) else position
         token = stream[count]
         token.role, token.assertion = openings[note, 0], openings[note, 1]
