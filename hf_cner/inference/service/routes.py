@@ -1,12 +1,13 @@
 """The service's routes."""
 
 import asyncio
-from importlib.metadata import version
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hf_cner.data.notes import Note
 from hf_cner.inference.service.access import check_caller
@@ -24,16 +25,16 @@ FAILED = "the note could not be tagged; the service's log says where it failed"
 PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
-def build_app(batcher: Batcher, admission: Admission, schema: Schema, key: str | None) -> FastAPI:
+def build_app(batcher: Batcher, admission: Admission, schema: Schema, key: str | None) -> ASGIApp:
     app = FastAPI(
         title="hf-cner",
         summary="Clinical entities from Chinese medical notes",
-        version=version("hf-cner"),
+        version="1",
         lifespan=lambda app: batcher.running(),
         docs_url=None,  # both viewers load their scripts from the internet
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},  # it would see notes
-        exception_handlers={HTTPException: _refusal, Exception: _fault},
+        exception_handlers={HTTPException: _error_answer, Exception: _error_answer},
     )
     page = NotePage(schema, needs_key=key is not None)
 
@@ -69,7 +70,24 @@ def build_app(batcher: Batcher, admission: Admission, schema: Schema, key: str |
 
     if key is not None:
         app.openapi()["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    return app
+    return _with_shortcut(app, tag)
+
+
+def _with_shortcut(app: FastAPI, tag: Callable[[Request], Awaitable[Response]]) -> ASGIApp:
+    """`POST /tag` skips FastAPI's middleware and router, which cost a tenth as much as tagging a note."""
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        if (scope.get("method"), scope.get("path")) != ("POST", "/tag"):
+            await app(scope, receive, send)
+            return
+        request = Request(scope, receive)
+        try:
+            response = await tag(request)
+        except Exception as error:
+            response = await _error_answer(request, error)
+        await response(scope, receive, send)
+
+    return dispatch
 
 
 async def _tag_one(batcher: Batcher, asked: TagRequest, utf16: bool) -> bytes:
@@ -122,10 +140,8 @@ def _description(schema: Schema, admission: Admission, needs_key: bool) -> dict[
     }
 
 
-async def _refusal(request: Request, error: HTTPException) -> Response:
-    return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-
-
-async def _fault(request: Request, error: Exception) -> Response:
+async def _error_answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     log_failure("a request failed", error)
     return JSONResponse({"error": "the request failed; the service's log says where"}, 500)
