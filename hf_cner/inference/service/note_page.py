@@ -3,7 +3,7 @@
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -45,7 +45,7 @@ class TableRow(NamedTuple):
 
     name: str
     label: str
-    assertion: str  # empty if that field was not asked for
+    assertion: str  # empty if there is none to show
     historical: bool
     details: str
     time: str
@@ -56,8 +56,8 @@ class NotePage:
     def __init__(self, schema: Schema, needs_key: bool) -> None:
         self._schema, self._kinds = schema, kinds_of_labels(schema)
         self._briefed = [field for field in schema.further_fields if field.name not in _NOT_DETAILS]
-        shared = page_environment()
-        environment = shared.overlay(loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(TEMPLATES), shared.loader]))
+        environment: Any = page_environment()
+        environment.loader = jinja2.ChoiceLoader([jinja2.FileSystemLoader(TEMPLATES), environment.loader])
         self._findings = environment.get_template("note_findings.html")
         script = (TEMPLATES / "note_page.js").read_text(encoding="utf-8")
         self.html = environment.get_template("note_page.html").render(
@@ -104,10 +104,13 @@ class NotePage:
         return marks, numbers
 
     def _row(self, finding: Finding) -> TableRow:
+        assertion = finding.get("assertion", "")
+        if assertion == "present" and self._kinds.get(finding["label"]) == "检查与检验":
+            assertion = ""  # beside a test, the word would read as a positive result
         return TableRow(
             finding["name"],
             finding["label"],
-            finding.get("assertion", ""),
+            assertion,
             finding.get("historical", False),
             " · ".join(brief_fields(self._briefed, finding, chinese=True)),
             finding["time"]["text"] if finding.get("time") else "",

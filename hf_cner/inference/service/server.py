@@ -35,6 +35,7 @@ def run_service(settings: dict[str, Any], host: str, port: int, *, workers: int,
             log_level="critical",  # its tracebacks, and the URLs in its access log, could quote a note
             access_log=False,
         )
+        config.load()
         gc.freeze()  # so that no request waits for a collection to look through the model's tables
         listener.listen(config.backlog)
         if not is_loopback(host):
