@@ -104,3 +104,13 @@ def test_joining_members_leaves_their_weights_alone(tokenizer):
     member = random_model("bilstm", tokenizer)
     expected = CnerEnsemblePipeline(member, tokenizer)(TEXTS)
     assert CnerEnsemblePipeline(CnerEnsembleForTokenClassification.from_members([member]), tokenizer)(TEXTS) == expected
+
+
+def test_min_score_takes_the_place_of_the_half(tokenizer):
+    member = random_model("cnn", tokenizer)
+    ensemble = CnerEnsembleForTokenClassification.from_members([member, member], averaging=True)
+    ensemble.config.min_score = 0.3
+    alone = CnerEnsemblePipeline(member, tokenizer)(TEXTS[0])
+    expected = [entity for entity in alone if entity["score"] > 0.3]
+    assert triples(CnerEnsemblePipeline(ensemble, tokenizer)(TEXTS[0])) == triples(expected)
+    assert min(entity["score"] for entity in expected) < 0.5

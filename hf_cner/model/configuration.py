@@ -101,3 +101,4 @@ class CnerEnsembleConfig(CnerConfig):
     members: list[dict[str, Any]] = field(default_factory=list)  # their configs
     voters: dict[str, list[int]] = field(default_factory=dict)  # the members that vote on a type; by default, all
     averaging: bool = False  # keep spans by their mean probability, not by a majority
+    min_score: float = 0.0  # less probable entities are left out; in averaging, it takes the place of the half

@@ -45,7 +45,7 @@ class Decoder:
             opinions.append(layers[0] if len(layers) == 1 else Assembly(layers, *self._layering))
         if not self._is_ensemble:
             return opinions[0]
-        return Vote(opinions, self._voters, self._same_labels, self.layer_of, self._averaging)
+        return Vote(opinions, self._voters, self._same_labels, self.layer_of, self._averaging, self.min_score or 0.5)
 
 
 def decode(

@@ -74,7 +74,7 @@ class Assembly:
 class Vote(Assembly):
     """Keeps what more than half of a type's voters find.
 
-    With `averaging`, it keeps what any member finds if the voters' mean probability for it is above a half.
+    With `averaging`, it keeps what any member finds if the voters' mean probability for it is above `min_mean`.
     """
 
     def __init__(
@@ -84,12 +84,16 @@ class Vote(Assembly):
         own_labels: np.ndarray,
         layer_of: np.ndarray,
         averaging: bool = False,
+        min_mean: float = 0.5,
     ) -> None:
         super().__init__(opinions, voters, own_labels)
-        self._layer_of, self._averaging = layer_of, averaging
+        self._layer_of, self._averaging, self._min_mean = layer_of, averaging, min_mean
 
     def best_spans(self) -> Spans:
         spans, votes = tally(self._found())
         spans = spans._replace(scores=self.probabilities(np.array(spans[:3])))
-        kept = spans.scores > 0.5 if self._averaging else has_majority(votes, self._voters[spans.labels])
+        if self._averaging:
+            kept = spans.scores > self._min_mean
+        else:
+            kept = has_majority(votes, self._voters[spans.labels])
         return flat_in_layers(spans.select(kept), self._layer_of)
