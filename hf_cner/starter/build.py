@@ -18,7 +18,7 @@ from hf_cner.starter.samples import write_samples
 logger = logging.getLogger("hf_cner.starter")
 
 SEED = 0
-NOTES = 24_000  # and twice as many fragments
+NOTES = 60_000  # and twice as many fragments
 RECIPE = Path(__file__).parent / "recipe.toml"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
