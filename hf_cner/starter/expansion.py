@@ -13,7 +13,7 @@ import re
 from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate
 from pathlib import Path
 
 from hf_cner.starter.marks import CLOSE, OPEN
@@ -97,8 +97,11 @@ def _one_of(alternatives: list[Part]) -> Part:
 
 def _sequence(parts: list[Part]) -> Part:
     joined: list[Part] = []
-    for fixed, run in groupby(parts, lambda part: isinstance(part, str)):
-        joined += ["".join(map(str, run))] if fixed else run
+    for part in parts:
+        if joined and isinstance(joined[-1], str) and isinstance(part, str):
+            joined[-1] += part
+        else:
+            joined.append(part)
     if len(joined) <= 1:
         return joined[0] if joined else ""
     return lambda scope: "".join([part if isinstance(part, str) else part(scope) for part in joined])
