@@ -25,19 +25,16 @@ def read_marks(marked: str, labels: Collection[str]) -> tuple[str, list[Entity]]
     """The bare text, and its entities of the given types. Where marks of one layer nest, the outermost counts."""
     pieces = MARK.split(marked)  # text, mark, text, … text
     entities = []
-    opened: list[tuple[int, str, bool]] = []  # start, type, and whether it is the outermost of its layer
-    depths = {True: 0, False: 0}  # of the findings, and of the parts
+    opened: list[tuple[int, str]] = []  # the start and the letter of each entity that has not yet closed
     position = 0
     for text, sign in zip(pieces[::2], pieces[1::2], strict=False):
         position += len(text)
         if sign != CLOSE:
-            letter = _LETTERS[sign]
-            opened.append((position, letter, depths[letter in FINDINGS] == 0))
-            depths[letter in FINDINGS] += 1
+            opened.append((position, _LETTERS[sign]))
             continue
-        start, letter, outermost = opened.pop()
-        depths[letter in FINDINGS] -= 1
-        if outermost and LABELS[letter] in labels:
+        start, letter = opened.pop()
+        layer = PARTS if letter in PARTS else FINDINGS
+        if LABELS[letter] in labels and not any(outer in layer for _, outer in opened):
             entities.append(Entity(start, position, LABELS[letter]))
     entities.sort(key=lambda entity: (entity.start, -entity.end))
     return "".join(pieces[::2]), entities
