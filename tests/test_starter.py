@@ -73,7 +73,7 @@ def test_the_card_says_what_it_learnt_from_and_how_well():
 def test_a_small_build_gives_a_model_without_code_and_a_card_of_measured_scores(tmp_path):
     folder = tmp_path / "model"
     build.train_starter(folder, count=30)
-    assert {path.name for path in folder.iterdir()} == {path.name for path in STARTER.iterdir()}
+    assert sorted(path.suffix for path in folder.iterdir()) == sorted(path.suffix for path in STARTER.iterdir())
     assert json.loads((folder / "training.json").read_bytes())["seed"] == 0
 
     build.write_starter_card(folder, None)

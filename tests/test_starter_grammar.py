@@ -93,9 +93,9 @@ def test_a_seed_decides_the_notes_and_labels_only_choose_among_their_entities():
         assert chosen.entities == [entity for entity in note.entities if entity.label in CCKS_LABELS]
 
 
-@pytest.mark.parametrize("rule", ["note", "fragment"])
-def test_entities_are_whole_and_each_layer_is_flat(rule):
-    notes = generate_notes(500, 0, rule=rule)
+@pytest.mark.parametrize(("rule", "count"), [("note", 500), ("fragment", 3000)])
+def test_entities_are_whole_and_each_layer_is_flat(rule, count):
+    notes = generate_notes(count, 0, rule=rule)
     assert len({entity.label for note in notes for entity in note.entities}) == 11
     for note in notes:
         assert not re.search(r"[][{}<>|]", note.text) and not MARK.search(note.text), note.text
@@ -109,7 +109,7 @@ def test_entities_are_whole_and_each_layer_is_flat(rule):
 
 def test_notes_follow_the_guideline():
     labelled = Counter()
-    for note in generate_notes(150, 0, noisy=False):
+    for note in generate_notes(500, 0, noisy=False):
         spans = {(entity.start, entity.end): entity.label for entity in note.entities}
         for match in re.finditer("无(腹痛|头晕|恶心)", note.text):
             at = match.start(1)
