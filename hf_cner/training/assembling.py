@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 Loaded = tuple[CnerModel, CnerTokenizer]
 
 _MIN_GAIN = 0.2  # points of F, for which a fine-tuned model may become larger and slower
+_MIN_MEAN_SCORE = 0.4  # below a half, or a span that only one of two members finds would always be lost
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Team:
     members: list[int]
     voters: dict[str, list[int]]
     averaging: bool
+    min_score: float = 0.0
 
     def assemble(self, trained: Sequence[Loaded]) -> Loaded:
         first, tokenizer = trained[0]
@@ -39,7 +41,10 @@ class Team:
             own = {label: [label] for label in model.config.entity_types}
             # A newcomer to a fine-tuned model has only the user's types, and has no vote on the rest.
             members.append(model if list(own) == labels else grow(model, tokenizer, labels, layers_of(first), own))
-        return CnerEnsembleForTokenClassification.from_members(members, self.voters, self.averaging), tokenizer
+        ensemble = CnerEnsembleForTokenClassification.from_members(members, self.voters, self.averaging)
+        if self.min_score:
+            ensemble.config.update({"min_score": self.min_score})
+        return ensemble, tokenizer
 
 
 def choose_team(
@@ -64,10 +69,12 @@ def choose_team(
     own_labels = trained[-1][0].config.entity_types
     if newcomers:
         inherited, fresh = everyone.members[:-newcomers], everyone.members[-newcomers:]
+        by_newcomers = everyone.voters | dict.fromkeys(own_labels, fresh)
         teams = [
             replace(everyone, members=inherited, voters={}),
-            replace(everyone, averaging=True),
-            replace(everyone, averaging=True, voters=everyone.voters | dict.fromkeys(own_labels, fresh)),
+            replace(everyone, averaging=True, min_score=_MIN_MEAN_SCORE),
+            # On the user's types, one newcomer then gives just what training from scratch would.
+            Team(everyone.members, by_newcomers, newcomers > 1, trained[-1][0].config.min_score),
         ]
         results = list(map(scores, teams))
         best = max(range(len(teams)), key=lambda number: results[number]["strict"]["f1"] + _MIN_GAIN * (number == 0))

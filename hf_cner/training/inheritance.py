@@ -41,6 +41,7 @@ class Inheritance:
     schedule: Schedule
     rehearsal: list[Note]
     voters: dict[str, list[int]]  # for each kept type, the members that know it
+    min_score: float  # of a source that is an ensemble
     record: dict[str, Any]
 
 
@@ -92,7 +93,8 @@ def inherit(
     is_scored = any(note.entities for note in material.development)
     before = _score(material.development, predicted[len(material.notes) :]) if is_scored else None
     record = {"before": before, "old_types": fates, "agreement": agreement}
-    return Inheritance(members, tokenizer, schedule, rehearsal, voters, record)
+    min_score = getattr(source.config, "min_score", 0.0) if len(members) > 1 else 0.0
+    return Inheritance(members, tokenizer, schedule, rehearsal, voters, min_score, record)
 
 
 def _origins(fates: Mapping[str, str], twins: Mapping[str, Twin]) -> dict[str, list[str]]:

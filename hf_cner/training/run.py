@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,9 @@ def run(
     if not accelerator.is_main_process:
         return None
 
-    team = Team(list(range(len(jobs))), inheritance.voters if inheritance else {}, recipe.averaging)
+    team = Team(list(range(len(jobs))), {}, recipe.averaging)
+    if inheritance:
+        team = replace(team, voters=inheritance.voters, min_score=inheritance.min_score)
     newcomers = len(recipe.members) if inheritance else 0
     team, scores = choose_team([job.folder / "fitted" for job in jobs], material.development, team, newcomers)
     record = (
