@@ -88,7 +88,7 @@ def test_a_kept_type_lives_inside_the_users_spans(model_dir, tiny_recipe, brief_
     assert hf_cner.pipeline(tmp_path / "own").labels == ["主诉"]
 
 
-def test_a_model_grows_when_a_fresh_member_does_better(model_dir, tiny_recipe, tmp_path):
+def test_a_model_grows_when_a_fresh_member_does_better(model_dir, tiny_recipe, brief_recipe, tmp_path):
     recipe = tiny_recipe.read_text().replace("bilstm", "cnn").replace("learning_rate = 0.02", "learning_rate = 0")
     (tmp_path / "recipe.toml").write_text("growth_entities = 10\nrefit = false\n" + recipe)
     notes = make_notes(30, seed=5, labels=["检查"])
@@ -97,6 +97,8 @@ def test_a_model_grows_when_a_fresh_member_does_better(model_dir, tiny_recipe, t
     assert all(result["voters"][label] == [0] for label in LABELS)
     before, after = (hf_cner.evaluate(make_notes(30, seed=9), model=model) for model in (model_dir, tmp_path / "model"))
     assert after["strict"]["f1"] > before["strict"]["f1"] - 2
+    again = hf_cner.train(make_notes(9, seed=6), tmp_path / "again", recipe=brief_recipe, from_model=tmp_path / "model")
+    assert len(again["members"]) == 2 and again["development"]["strict"]["f1"] > 80
 
 
 def test_a_model_of_the_first_format_fine_tunes(tiny_recipe, tmp_path):

@@ -253,6 +253,17 @@ def test_a_student_learns_what_only_its_teacher_knows(model_dir, sample_notes, t
     assert [entity["word"] for entity in hf_cner.pipeline(output)("服二甲双胍。")] == ["二甲双胍"]
 
 
+def test_a_student_has_all_its_teachers_types_and_no_false_test(model_dir, sample_notes, brief_recipe, run, tmp_path):
+    drugs = [replace(note, entities=[e for e in note.entities if e.label == "药物"]) for note in sample_notes]
+    with (tmp_path / "drugs.jsonl").open("w", encoding="utf-8") as stream:
+        write_notes(drugs, stream, "jsonl")
+    _, out, _ = run(
+        "distill", "--teacher", model_dir, "--data", "drugs.jsonl", "--output", "s", "--recipe", brief_recipe
+    )
+    assert "No test: on 8 development notes that the teacher learnt from" in " ".join(out.split())
+    assert sorted(hf_cner.pipeline(tmp_path / "s").labels) == sorted(LABELS)
+
+
 def test_synthetic_notes_teach_the_types_that_correspond(tiny_recipe, tmp_path):
     notes = make_notes(20, seed=0, labels=["药物"])
     for note in notes:
