@@ -207,6 +207,8 @@ class CnerModel(PreTrainedModel):
         self.config.update({"format_version": FORMAT_VERSION, "head_types": self._checked_types()})
         with quietly():
             super().save_pretrained(save_directory, **kwargs)
+        if not kwargs.get("is_main_process", True):
+            return
         save_graph(self, Path(save_directory))
         # safetensors makes its files private, which would shut out colleagues who may read all the rest.
         for weights in Path(save_directory).glob("*.safetensors"):

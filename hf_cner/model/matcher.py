@@ -36,12 +36,12 @@ class Matcher:
 
 
 @compiled_part
-def _slot(edges: np.ndarray, key: int) -> int:
+def _slot(edges: np.ndarray, key: int | np.int64) -> int:
     mask = len(edges) - 1
     slot = (key * 0x2545F4914F6CDD1D >> 32) & mask
     while edges[slot, 0] != key and edges[slot, 0] != -1:
         slot = (slot + 1) & mask
-    return slot
+    return int(slot)
 
 
 @compiled

@@ -92,7 +92,7 @@ class Vote(Assembly):
     def best_spans(self) -> Spans:
         spans, votes = tally(self._found())
         spans = spans._replace(scores=self.probabilities(np.array(spans[:3])))
-        if self._averaging:
+        if self._averaging:  # noqa: SIM108
             kept = spans.scores > self._min_mean
         else:
             kept = has_majority(votes, self._voters[spans.labels])
