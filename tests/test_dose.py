@@ -47,6 +47,28 @@ def doses(marked, **settings):
         ("每次2粒，每周一、四口服", (2, "粒", "口服", "biw", 0.28571429)),
         ("5mg qd改为10mg bid", (5, "mg", None, "qd", 1)),
         ("5mg，每天1次（一周后可加至每天3次）2.复查", (5, "mg", None, "qd", 1)),
+        ("60mg/(kg·d)，分3次口服", (20, "mg/kg", "口服", "tid", 3)),
+        ("5ug/(kg.min)泵入", (5, "μg/kg/min", "泵入", None, None)),
+        ("75mg/m2（120mg）d1", (120, "mg", None, None, None)),
+        ("每次2片（50mg）", (50, "mg", None, None, None)),
+        ("1g溶于250ml生理盐水快速静滴，8小时一次", (1, "g", "静脉滴注", "q8h", 3)),
+        ("8-6-6U三餐前", (None, None, None, "tid", 3)),
+        ("早16U、晚12U皮下注射", (None, None, "皮下注射", "bid", 2)),
+        ("3mg与4.5mg交替 qd", (None, None, None, "qd", 1)),
+        ("由40mg减至20mg qd", (20, "mg", None, "qd", 1)),
+        ("30mg，每2周减5mg", (30, "mg", None, None, None)),
+        ("5mg、中药", (5, "mg", None, None, None)),
+        ("1又1/4片", (1.25, "片", None, None, None)),
+        ("5ml 每次1滴 点左眼", (1, "滴", "滴眼", None, None)),
+        ("0.25g×24粒×2盒 用法：0.5g tid", (0.5, "g", None, "tid", 3)),
+        ("规格：0.5g 数量：10片 每次2片", (1, "g", None, None, None)),
+        ("\t10mg\t20mg\tbid", (20, "mg", None, "bid", 2)),
+        ("5mg 14片 qd", (None, None, None, "qd", 1)),
+        ("25mg×20片（12.5mg bid）", (12.5, "mg", None, "bid", 2)),
+        ("20mg×7片", None),
+        ("5ml:15mg", None),
+        ("（Imipramine）", None),
+        ("，必要时输血", None),
         ("治疗3天", None),
         ("35g/L", None),
         ("，晚上出现头晕", None),
@@ -66,6 +88,8 @@ def test_reads_an_order(order, dose):
         ("«甲»（«乙»）5mg", [(5, "mg", None, None, None)] * 2),
         ("«甲»每天1次«乙»每天2次", [(None, None, None, "qd", 1), (None, None, None, "bid", 2)]),
         ("«甲»2g+0.9%«氯化钠»100ml静滴qd", [(2, "g", "静脉滴注", "qd", 1), (100, "mL", "静脉滴注", "qd", 1)]),
+        ("«甲»2g加入«0.9%氯化钠»100ml静滴", [(2, "g", "静脉滴注", None, None), (100, "mL", "静脉滴注", None, None)]),
+        ("«甲»5g，«乙»、«丙»各10g", [(5, "g", None, None, None), *[(10, "g", None, None, None)] * 2]),
         ("予20mg«甲»静推", [(20, "mg", "静脉注射", None, None)]),
         ("每晚皮下注射«甲»10U", [(10, "U", "皮下注射", "qn", 1)]),
         ("«维生素B»1片10mg/片，每次2片", [(20, "mg", None, None, None)]),
@@ -104,5 +128,5 @@ def test_findings_share_no_dose():
 
 def test_a_user_adds_routes_and_units(tmp_path):
     cues = tmp_path / "cues.toml"
-    cues.write_text('[routes]\n"滴耳" = ["点耳"]\n[dose_counts]\n"勺" = []\n', encoding="utf-8")
-    assert doses("«某药»半勺点耳", cues=cues) == [(0.5, "勺", "滴耳", None, None)]
+    cues.write_text('[routes]\n"熏洗" = ["坐浴"]\n[dose_counts]\n"勺" = []\n', encoding="utf-8")
+    assert doses("«某药»半勺坐浴", cues=cues) == [(0.5, "勺", "熏洗", None, None)]

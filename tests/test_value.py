@@ -58,6 +58,30 @@ def values(marked, **settings):
         ("⟨Ki-67⟩（+，约40%）", "+，约40%", [40], "%", "positive"),
         ("⟨Ki-67⟩（40%+）", "40%+", [40], "%", "positive"),
         ("⟨CEA⟩明显升高。", "升高", [], None, "high"),
+        ("⟨白细胞⟩\t12.3\t↑\t3.5-9.5\t10^9/L", "12.3\t↑\t3.5-9.5\t10^9/L", [12.3], "10^9/L", "high"),
+        ("⟨钾⟩\t3.1\tL\tmmol/L\t3.5-5.3", "3.1\tL\tmmol/L", [3.1], "mmol/L", "low"),
+        ("|⟨肌酐⟩|156|μmol/L|57-111|H|", "156|μmol/L|57-111|H", [156], "μmol/L", "high"),
+        ("⟨总蛋白⟩      TP      70      g/L      65-85", "70      g/L", [70], "g/L", None),
+        ("⟨尿素⟩\tmmol/L\t3.1-8.0\t12.5", "12.5", [12.5], "mmol/L", None),
+        ("⟨肌酐⟩（umol/L）：98", "98", [98], "μmol/L", None),
+        ("⟨镁⟩（Mg）0.8", "0.8", [0.8], None, None),
+        ("⟨Hb⟩ 80(g/l)", "80(g/l)", [80], "g/L", None),
+        ("⟨N⟩ 85% L 10%", "85%", [85], "%", None),
+        ("⟨FEV1⟩ 1.25 L", "1.25 L", [1.25], "L", None),
+        ("⟨WBC⟩ 11.2G/L", "11.2G/L", [11.2], "10^9/L", None),
+        ("⟨钙⟩1.8mmol/L（2.1～2.5，偏低）", "1.8mmol/L（2.1～2.5，偏低）", [1.8], "mmol/L", "low"),
+        ("⟨eGFR⟩ 45ml/(min·1.73m²)", "45ml/(min·1.73m²)", [45], "mL/min/1.73m2", None),
+        ("⟨尿白细胞⟩3-5个/HP", "3-5个/HP", [3, 5], "/HP", None),
+        ("⟨血小板⟩5万", "5万", [50_000], None, None),
+        ("⟨肌酐⟩由120umol/L升至356umol/L", "356umol/L", [356], "μmol/L", None),
+        ("⟨肌酐⟩进行性升高至560μmol/L。", "升高至560μmol/L", [560], "μmol/L", "high"),
+        ("⟨BP⟩ 96/58 mmHg，", "96/58 mmHg", [96, 58], "mmHg", None),
+        ("⟨肌酐⟩120→356", "356", [356], None, None),
+        ("⟨C肽⟩30min 1.2ng/ml", "1.2ng/ml", [1.2], "ng/mL", None),
+        ("⟨Gleason评分⟩4+3=7分", "7分", [7], "分", None),
+        ("⟨抗核抗体⟩阳性（1:1000）", "阳性（1:1000）", [1, 1000], None, "positive"),
+        ("‹结节›由8mm增大至15mm", "由8mm增大至15mm", [15], "mm", None),
+        ("‹肿胀›约4cm5cm", "4cm5cm", [4, 5], "cm", None),
         ("见一‹结节›，约2.1×1.8cm", "2.1×1.8cm", [2.1, 1.8], "cm", None),
         ("见‹肿块›影，边界不清，形态不规则，大小约67mm×96mm", "67mm×96mm", [67, 96], "mm", None),
         ("见无明显强化的‹肿块›，可见毛刺，最大层面（S12）约3×2cm", "3×2cm", [3, 2], "cm", None),
@@ -101,6 +125,14 @@ def test_reads_a_value(marked, text, numbers, unit, flag):
         "‹肿物距皮›约0.5cm",
         "⟨T⟩12椎体",
         "⟨AST⟩/⟨ALT⟩：0.8",
+        "⟨HPV⟩16阳性",
+        "⟨C⟩4/5椎间盘",
+        "⟨血红蛋白⟩\t\t115-150\tg/L",
+        "若空腹⟨血糖⟩3.9mmol/L及时就诊",
+        "⟨体温⟩＞38.5℃时服药",
+        "予⟨白蛋白⟩10g",
+        "TBIL/⟨DBIL⟩ 45/30umol/L",
+        "三次⟨血糖⟩分别为5.6、10.2、8.8mmol/L",
         "‹肿物›距肛缘5cm",
         "‹狭窄›，3.0×18mm药物支架",
         "见‹溃疡›，距门齿30cm",
@@ -124,6 +156,10 @@ def test_gives_no_wrong_value(marked):
         ("⟨T⟩37C⟨P⟩80次/分⟨R⟩18次/分", ["37C", "80次/分", "18次/分"]),
         ("⟨钾⟩、⟨钠⟩135mmol/L", [None, "135mmol/L"]),
         ("⟨HBsAg⟩、⟨抗HCV⟩及⟨抗HIV⟩均阴性", ["阴性"] * 3),
+        ("⟨T⟩37℃/⟨P⟩80次/分/⟨R⟩18次/分", ["37℃", "80次/分", "18次/分"]),
+        ("⟨ALT⟩/⟨AST⟩ 35/40U/L", ["35", "40U/L"]),
+        ("⟨血压⟩和⟨心率⟩分别为90/60mmHg、120次/分", ["90/60mmHg", "120次/分"]),
+        ("⟨肌酐⟩（⟨Cr⟩）156umol/L↑", ["156umol/L↑"] * 2),
         ("⟨糖化⟨血红蛋白⟩⟩7%", ["7%", None]),
         ("〖[肝]‹囊肿›〗，直径2cm", ["2cm", None, "2cm"]),
         (
@@ -140,6 +176,11 @@ def test_gives_no_wrong_value(marked):
 )
 def test_each_value_goes_to_its_own_finding(marked, texts):
     assert [value and value["text"] for value in values(marked)] == texts
+
+
+def test_a_list_shares_its_last_unit():
+    found = values("⟨钠⟩、⟨钾⟩分别为130、3.2mmol/L")
+    assert [(value["numbers"], value["unit"]) for value in found] == [([130], "mmol/L"), ([3.2], "mmol/L")]
 
 
 def test_offsets_count_in_the_callers_text():

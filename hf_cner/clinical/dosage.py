@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from hf_cner.clinical.numerals import tidy
 from hf_cner.clinical.orders import ASIDE, CODES, DAY, EACH, PACK, Kind, Part
 
+_PORTIONS = ("滴", "喷", "吸")  # of a bottle
 PartsByKind = defaultdict[Kind, list[Part]]
 
 
@@ -59,21 +60,34 @@ def _how_often(kinds: PartsByKind) -> tuple[str | None, float | None]:
 
 def _how_much(kinds: PartsByKind) -> Part:
     """An amount that says what it is for comes first, then strength times count, then the count alone."""
-    stated = [part for part in kinds["amount"] if part.basis]
-    amounts = stated or kinds["amount"]
-    counts = [part for part in kinds["count"] if part.basis != PACK]
-    if _differ(amounts) or (_differ(counts) and not stated):  # 早1片，晚半片
+    amounts, counts = _taken(kinds["amount"]), _taken(kinds["count"])
+    is_stated = bool(amounts and amounts[0].basis)
+    if kinds["alternates"] or _differ(amounts) or (_differ(counts) and not is_stated):  # 早1片，晚半片
         return Part("amount")
-    if amounts and (stated or not kinds["count"] or kinds["count"][0].basis == ASIDE):  # 50mg（2片）
-        return amounts[0]
+    aside = next((part for part in kinds["amount"] if part.basis == ASIDE), None)
+    if amounts and (is_stated or not counts):
+        is_by_body_size = (amounts[0].word or "").endswith(("/m2", "/kg")) and amounts[0].basis != DAY
+        return aside if aside and is_by_body_size else amounts[0]  # 75mg/m2（120mg）
     if not counts:
         return Part("amount")
     count, strengths = counts[0], kinds["strength"] or amounts
-    if not strengths or strengths[0].number is None or count.number is None:
-        return count
-    if strengths[0].basis in ("瓶", "支", PACK) and strengths[0].basis != count.word:  # 100ml/瓶，每次2喷
-        return count
-    return Part("amount", strengths[0].word, strengths[0].number * count.number, count.basis)
+    if strengths and (strength := strengths[0]).number and count.number and _is_of_one(strength, count):
+        return Part("amount", strength.word, strength.number * count.number, count.basis)
+    if aside and not strengths and count.word not in _PORTIONS:  # 2片（50mg）
+        return aside._replace(basis=count.basis)
+    return count
+
+
+def _taken(parts: list[Part]) -> list[Part]:
+    """Those said to be for each time or each day, or else those said to be for nothing."""
+    return [part for part in parts if part.basis in (EACH, DAY)] or [part for part in parts if not part.basis]
+
+
+def _is_of_one(strength: Part, count: Part) -> bool:
+    """Whether the strength is that of one of the things counted. It is not in 100ml/瓶，每次2喷 or 5ml 每次1滴."""
+    if strength.basis == count.word:
+        return True
+    return strength.basis not in ("瓶", "支", PACK) and (count.word not in _PORTIONS or strength.word == "μg")
 
 
 def _differ(parts: list[Part]) -> bool:

@@ -38,7 +38,7 @@ class DoseRules(Annotator):
         lists = words.tables["dose"]
         self._orders = OrderReader(words)
         self._oral_forms, self._other_forms = lists["oral_forms"], re.compile(any_of(lists["other_forms"]))
-        self._diluents = lists["diluents"]
+        self._diluent = re.compile(rf"(?:[\d.]{{1,3}}% ?)?{any_of(lists['diluents'])}")
         form = any_of(lists["oral_forms"] + lists["other_forms"])
         # The 缓释片 after 美托洛尔, or the 1片 after 维生素B.
         self._rest_of_name = re.compile(rf"{_IN_A_NAME}{{0,8}}{form}|(?<=[a-z])\d\d?片(?=[ ,(]{{0,3}}\d)")
@@ -58,7 +58,10 @@ class DoseRules(Annotator):
     def __call__(self, reading: Reading) -> Columns:
         doses: list[Dose | None] = [None] * len(reading.spans.starts)
         for _, text, drugs in scenes(reading, reading.plays("drug")):
-            for span, parts in self._orders_in(text, drugs):
+            orders = dict(self._orders_in(text, drugs))
+            if "各" in text:
+                _share_out(text, drugs, orders)
+            for span, parts in orders.items():
                 if dose := work_out(parts):
                     doses[span] = dose.copy()
         return {"dose": doses}
@@ -90,7 +93,7 @@ class DoseRules(Annotator):
         limit, ends_at_drug = end + REACH, False
         for _, start, _ in later:
             # A drug in brackets is another name for this one, and a diluent is part of its order.
-            if end <= start < limit and text[start - 1] != "(" and not text.startswith(self._diluents, start):
+            if end <= start < limit and text[start - 1] != "(" and not self._diluent.match(text, start):
                 limit, ends_at_drug = start, True
                 break
         if rest := self._rest_of_name.match(text, end, limit):
@@ -110,3 +113,17 @@ class DoseRules(Annotator):
         if name.endswith(self._oral_forms):
             return route in ("口服", "舌下含服", "鼻饲")
         return route != "口服" or not self._other_forms.search(name)
+
+
+def _share_out(text: str, drugs: list[Player], orders: dict[int, tuple[Part, ...]]) -> None:
+    """Give the order of 甲、乙各10g to the whole list."""
+    shared: tuple[Part, ...] = ()
+    next_start = len(text)
+    for span, start, end in reversed(drugs):
+        if text.startswith(("各", " 各"), end):
+            shared = orders.get(span, ())
+        elif shared and end <= next_start and text[end:next_start] in ("", " ", "、", "及", "和", "与"):
+            orders[span] = shared
+        else:
+            shared = ()
+        next_start = start

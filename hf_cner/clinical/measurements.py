@@ -1,28 +1,36 @@
 """The result that follows the name of a test or a vital sign."""
 
 import re
-from typing import Literal, NamedTuple, cast
 
-from hf_cner.clinical.numerals import ARABIC, NUMBER, read_number, tidy
+from hf_cner.clinical.numerals import read_number
+from hf_cner.clinical.quantities import BRACKETED_REFERENCE, GAP, RANGE, REFERENCE, Measurement, QuantityReader
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, skip
 
-Flag = Literal["high", "low", "positive", "negative"] | None
-
 # What may stand between a name and its result, besides the links.
-_ASIDE = r"\((?![^()]{0,6}[-+性]\))[^()\n]{1,30}\)"  # a method, a date or a reference range, but not (+)
-_DATE = r"(?:19|20)\d\d[-./年][01]?\d(?:[-./月][0-3]?\d日?|月)(?![\d.])"
-_WHEN = r"\d\d?月\d\d?[日号]|(?<=餐后)[123](?:小时|h)|(?!1:)\d\d?:\d\d(?!\d)"  # 1:80 is a titre
-_CHARGE = r"(?<=[a-z3])(?:2?\+{1,2}|-(?=[ :]))(?=[ :]{0,2}\d)"  # Na+ 138
-
+_LEADS = (
+    rf"{BRACKETED_REFERENCE},",
+    r"[(\[【](?![^()]{0,6}[-+性]\))[^()\[\]】\n]{1,30}[)\]】]",  # a method, a date or a reference range, but not (+)
+    r"(?:19|20)\d\d[-./年][01]?\d(?:[-./月][0-3]?\d日?|月)(?![\d.])|\d\d?月\d\d?[日号]",  # a date
+    r"(?!1:)\d\d?:\d\d(?!\d)",  # a clock time; 1:80 is a titre
+    r"(?<=餐后)[123](?:小时|h)|(?<![a-z])\d{1,3}(?:小时|h|min|分钟)(?=[ :]{0,2}\d)",  # a point in a timed test
+    r"(?<=[a-z3])(?:2?\+{1,2}|-(?=[ :]))(?=[ :]{0,2}\d)",  # Na+ 138
+    r"[1-5]\+[1-5]=",  # the terms of a score
+    r"(?:未|鼻导管|面罩)?吸氧[^,。;\n]{0,10}?[下时]",
+    # What it was before: 由120升至356, 120→356.
+    r"(?:[由从自][^\d,。;\n]{0,5})?\d[\d.a-zμ/%℃×*^次分]{0,16}+ ?"
+    r"(?:(?:→|->) ?(?=\d)|(?:逐渐)?[上下回]?[升降增减][高低加少]?[至到为])",
+    # Columns before the result: an abbreviation, in a row that has a range; or the range.
+    rf"(?<=[ ])[a-zγβα][-a-z\d%#]{{0,9}}+(?={GAP}[<>]?[\d.]{{1,9}}+[^\n\u4e00-\u9fff,;:]{{0,40}}? {REFERENCE})",
+    rf"(?<=[ ]){RANGE}(?={GAP}[\d.]{{1,9}}+(?![-~—^*e、)]|(?<=\.)| ?[\u4e00-\u9fff]))",
+    r":\n",
+    GAP,
+)
 _GRADE = r"(?:[1-4]\+|\+[1-4](?![\d.%])|\+{1,4}+)(?:[-~](?:[1-4]\+|\+{1,4}+))?|[-—–−]"
-_THOUSANDS = r"\d{1,3}(?:,\d{3}){1,3}(?= ?[a-z])"
-_POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓]))[ ]?10[\^~e*∧° ]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
-_NO_UNIT = r"(?!个(?:多?月|小时|星期|疗程|周期)|分钟|(?<=[ ])[升分度米][^\W\da-z])"  # only starts like one
-_REFERENCE = r"[<>≤≥]?[\d.]{1,9}(?:[-~—]{1,2}[\d.]{1,9})?"
-_BRACKETED_REFERENCE = rf"\([参考正常值范围: ]{{0,6}}{_REFERENCE}[^()\n]{{0,10}}\)"
-_SUPERSCRIPTS = str.maketrans("¹²³⁶⁹", "12369")
-_NEXT_NUMBER = re.compile(rf" ?(?P<mark>[-~—–]{{1,2}}|[至到/∕\\×x*:]) ?(?P<number>{ARABIC})")
-_MORE_LETTERS = re.compile("0?[a-z]")  # OCR reads an O as a zero
+_TITRE = re.compile(r"\)?[ ,]{0,3}(\()?(?:滴度[:为]?)?1:(?P<dilution>\d{1,5}+)(?(1)\)?)")
+# A table's row that has a range, but no result.
+_EMPTY_CELL = re.compile(rf" {{2,30}}+{RANGE}(?:{GAP}[^ \n\u4e00-\u9fff]{{0,8}}/\w{{1,3}}| ?%)? *(?:\n|$)")
+_OPENS_A_UNIT = re.compile(r"[ (]{1,30}+(?:[a-zμ%×*]|10\^)")
+_NEXT_IN_LIST = re.compile(r" ?[、,和及与] ?")
 _TENTHS = re.compile(r"[1-9一二三四五六七八九](?![\d.、天日次小周年个])")  # 38度5
 
 # What digits without a unit may be instead of a result.
@@ -31,68 +39,78 @@ _DATE_OR_ID = re.compile(r"\d{7}|(?:19|20)\d\d(?:[-./]|\d\d$)|\d+([-./])\d+\1\d|
 _COUNTED = re.compile(r" ?[年月周天日号时点小分级期型岁项例h+]")
 _BROKEN_OFF = re.compile(r"[./\\?*×^_-][\d.?]|[,:] ?\d{1,3}(?![\d.、-])| \d|[/?]|&times|\([-+]+\)")
 # And what shows that they are one: a column of reference ranges, or a unit that is not in the lists.
-_LIKE_A_RESULT = re.compile(rf" {{1,8}}(?=[<>≤≥]|[\d.]{{1,9}}[-~—]){_REFERENCE}(?![-\d])| ?[a-zμ]{{1,6}}/")
-
-
-class Measurement(NamedTuple):
-    start: int
-    end: int
-    numbers: list[float]
-    unit: str | None
-    flag: Flag
-
-
-class _Unit(NamedTuple):
-    """What follows a number."""
-
-    end: int
-    name: str | None
-    flag: Flag  # from a mark between the two
-    scale: float  # a power of ten that belongs to the number
+_LIKE_A_RESULT = re.compile(rf"{GAP}{REFERENCE}| ?[a-zμ]{{1,6}}/")
 
 
 class MeasurementReader:
+    """The places of a result count from the end of its name."""
+
     REACH = 120  # characters after the name
 
     def __init__(self, words: WordLists) -> None:
         self._lists = lists = words.tables["value"]
-        self._units, self._per = words.spellings("units"), words.spellings("per")
-        self._flags = {
-            word: cast(Flag, None if flag == "unclear" else flag)
-            for flag, spellings in words.tables["flags"].items()
-            for word in spellings
-        }
-        flag = any_of(self._flags)
+        self._quantities = QuantityReader(words)
+        flag = any_of(self._quantities.flags)
         link = rf"(?!{flag}(?![率细指])){any_of(lists['links'])}"  # not the 弱 of 弱阳性, but 阳性率
-        self._lead = re.compile(
-            rf"\)?(?:{_BRACKETED_REFERENCE},|{_ASIDE}|{_DATE}|{_WHEN}|{_CHARGE}|:\n| |{link}){{0,16}}+"
-        )
+        self._lead = re.compile(rf"[)\]】]?(?:{'|'.join(_LEADS)}|(?!\d){link}){{0,16}}+")
         self._verdict = re.compile(rf"{flag}(?!对照|体征)|(?P<grade>{_GRADE})")
-        self._number = re.compile(rf"(?:{any_of(lists['bounds'])} ?)?(?P<minus>[-−])?(?P<number>{_THOUSANDS}|{NUMBER})")
-        self._unit = re.compile(
-            rf"""(?:e(?P<exponent>[-+]?\d\d?))?
-            (?:[余多]|\+(?=[a-z]))?[ ]{{0,3}}
-            (?:(?P<flag>[阴阳]性|[↑↓])[ ]?)?
-            (?:{_POWER}[ ]?)?
-            (?P<unit>{_NO_UNIT}{any_of(self._units)})?
-            (?P<per>(?:[ ]?/[ ]?{any_of(self._per)}(?!(?<=\d)[\d.])){{0,2}})""",
-            re.VERBOSE,
-        )
-        self._later_flag = re.compile(rf"(?: {{0,3}}{_BRACKETED_REFERENCE})? {{0,3}}(\()?(?P<flag>{flag})(?(1)\))")
+        self._advice = re.compile(rf"(?<![医遵]){any_of(lists['advice'])}[^,。;:\n]*$")  # 遵医嘱 is none
 
     def read(self, note: str, start: int, end: int, next_name: int) -> Measurement | None:
-        """The result of the test named at `start:end`. The next test's name starts at `next_name`.
-
-        Its places count from `end`.
-        """
-        if note.endswith(self._lists["never_after"], 0, start) or _is_cut_from_a_word(note, start):
+        """The result of the test named at `start:end`. The next test's name starts at `next_name`."""
+        name, text, next_name = note[start:end].strip(), self._after(note, end), next_name - end
+        if text.startswith(("、", "。")):
             return None
-        name, text, next_name = note[start:end].strip(), note[end : end + self.REACH], next_name - end
-        place = self._skip_lead(name, text)
+        found = self._plain(name, text) or self._in_any_layout(name, text, next_name)
+        return found if found and self._can_have_a_result(note, start) else None
+
+    def read_each(self, note: str, start: int, end: int, count: int, is_slashed: bool) -> list[Measurement]:
+        """The results of `count` tests named at `start:end`, as in 35/40U/L or 分别为35、40U/L, or none at all."""
+        text = self._after(note, end)
+        place = skip(self._lead, text, 2 if text.startswith("分别") else 0)
+        results: list[Measurement] = []
+        while len(results) <= count and (found := self._quantities.read(text, place, -1, 1 if is_slashed else 4)):
+            found = self._quantities.with_columns(text, found, -1)
+            results.append(found)
+            place = found.end + text.startswith("/", found.end) if is_slashed else skip(_NEXT_IN_LIST, text, found.end)
+            if place == found.end:
+                break
+        if len(results) != count or not self._can_have_a_result(note, start):
+            return []
+        if any(result.unit for result in results[:-1]):
+            return results
+        return [result._replace(unit=results[-1].unit) for result in results]
+
+    def _after(self, note: str, end: int) -> str:
+        return note[end : end + self.REACH].replace("|", " ")  # a table's rules
+
+    def _can_have_a_result(self, note: str, start: int) -> bool:
+        """Not in advice, where a number is a goal or a limit, nor as something that is given."""
+        if note.endswith(self._lists["never_after"], 0, start) or _is_cut_from_a_word(note, start):
+            return False
+        return not self._advice.search(note, max(0, start - 10), start)
+
+    def _plain(self, name: str, text: str) -> Measurement | None:
+        """The quick way to most results: a number, a unit, and the end of the clause."""
+        found = self._quantities.read_plain(text)
+        if found is None or name.endswith(self._lists["panels"]):
+            return None
+        return self._as_vital_sign(name, text, self._with_own_unit(name, text, found))
+
+    def _in_any_layout(self, name: str, text: str, next_name: int) -> Measurement | None:
+        unit = self._quantities.lone_unit(text, 0) if _OPENS_A_UNIT.match(text) else None  # 肌酐(μmol/L) 88
+        place = skip(self._lead, text, unit[1]) if unit else self._skip_lead(name, text)
         found = self._quantity(name, text, place, next_name)
         if found is None and (opening := text.find("(", 0, place + 1)) >= 0:
             found = self._bracketed(name, text, opening)
-        return found or self._words(name, text, place, next_name)
+        found = found or self._words(name, text, place, next_name)
+        if found is None or _EMPTY_CELL.match(text):
+            return None
+        if unit and found.numbers and found.unit is None:
+            return found._replace(unit=unit[0])
+        if not found.numbers and found.flag == "positive" and (titre := _TITRE.match(text, found.end)):
+            return found._replace(end=titre.end(), numbers=[1, int(titre["dilution"])])
+        return found
 
     def _skip_lead(self, name: str, text: str) -> int:
         return skip(self._lead, name[-1:].ljust(1) + text, 1) - 1  # a charge depends on the name's last letter
@@ -108,10 +126,11 @@ class MeasurementReader:
             if name.endswith(self._lists["panels"]) or not _is_grade(grade, text[place - 1 : place], following):
                 return None
             return Measurement(place, end, [], None, "positive" if "+" in grade else "negative")
-        flag = self._flags[verdict[0]]
+        flag = self._quantities.flags[verdict[0]]
         if flag in ("high", "low"):
-            # 升高至8.1 gives the result. 升高5mmHg and 升高3年 do not.
-            is_followed_up = following.lstrip(",").startswith(("至", "到", "达", "为", "最", "波"))
+            # 升高至8.1 and ↑8.1 give the result. 升高5mmHg and 升高3年 do not.
+            is_followed_up = verdict[0] in "↑↓" and following.strip()[:1].isdigit()
+            is_followed_up |= following.lstrip(",").startswith(("至", "到", "达", "为", "最", "波"))
             if is_followed_up and (found := self._quantity(name, text, skip(self._lead, text, end), next_name)):
                 return found._replace(start=place, flag=flag)
             if following[:1].isalnum():
@@ -146,72 +165,30 @@ class MeasurementReader:
         return found if found.end == closing and (is_one_number or found.flag or found.unit != "%") else None
 
     def _quantity(self, name: str, text: str, start: int, next_name: int) -> Measurement | None:
-        """Up to four numbers, their unit, and a flag."""
-        first = self._number.match(text, start)
-        if first is None or name.endswith(self._lists["panels"]):
+        """Numbers with their unit and flag, if they can be this test's."""
+        bare = self._quantities.read(text, start, next_name)
+        if bare is None or name.endswith(self._lists["panels"]):
             return None
-        number = read_number(first["number"].replace(",", ""))
-        is_hyphen = first["minus"] and start == 0 and not any(word in name for word in self._lists["signed"])
-        if number is None or is_hyphen:
+        if start == 0 and bare.numbers[0] < 0 and not any(word in name for word in self._lists["signed"]):
+            return None  # a hyphen
+        if bare.unit == "%" and bare.numbers[0] > 1000:  # the name's digits have run into the result
             return None
-
-        numbers = [-number if first["minus"] else number]
-        unit = self._unit_after(text, first.end(), next_name)
-        while len(numbers) < 4 and (more := _NEXT_NUMBER.match(text, unit.end)):
-            later = self._unit_after(text, more.end(), next_name)
-            is_titre = numbers == [1] and unit.name is None
-            if more["mark"] == ":" and not is_titre:
-                break
-            goes_on = later.name is None and _NEXT_NUMBER.match(text, later.end)  # the 90 of 140mmHg/90-100mmHg
-            if unit.name not in (None, later.name) and not (goes_on and more["mark"] == "/"):
-                break
-            numbers.append(tidy(float(more["number"])))
-            unit = later
-        if unit.name is None and numbers[1:] == [10]:  # a power of ten that could not be read
+        if not text[start].isnumeric() and text.startswith(self._lists["conditions"], bare.end):  # >38.5℃时
             return None
-        if unit.scale != 1:
-            numbers = [tidy(number * unit.scale) for number in numbers]
+        found = self._quantities.with_columns(text, bare, next_name)
+        if found.unit is None:
+            digits = text[start : bare.end].rstrip("阴阳性")
+            if name.endswith(self._lists["typed"]) or (start == 0 and name + digits in self._lists["numbered"]):
+                return None
+            is_marked = found.flag or found.end > bare.end or digits.endswith(("以上", "以下"))
+            if not is_marked and not self._stands_alone(text, start, bare.end, next_name):
+                return None
+        return self._as_vital_sign(name, text, self._with_own_unit(name, text, found))
 
-        end, flag = unit.end, unit.flag
-        if later_flag := self._later_flag.match(text, end):
-            end, flag = later_flag.end(), self._flags[later_flag["flag"]]
-        elif text.startswith(("以上", "以下"), end):
-            end += 2
-        if unit.name is None and not first["number"].isascii():
-            return None
-        if (
-            unit.name is None
-            and end == unit.end
-            and not flag
-            and not self._stands_alone(name, text, start, end, next_name)
-        ):
-            return None
-        return self._as_vital_sign(name, text, Measurement(start, end, numbers, unit.name, flag))
-
-    def _unit_after(self, text: str, place: int, next_name: int) -> _Unit:
-        found = self._unit.match(text, place)
-        assert found  # every part of it is optional
-        exponent, mark, power, written, per = found.groups("")
-        unit, scale = self._units.get(written, ""), 10.0 ** int(exponent) if exponent else 1
-        if power and written in ("", "l", "个"):
-            unit = f"10^{power.translate(_SUPERSCRIPTS)}{'/L' if written == 'l' else ''}"
-        elif power:
-            scale = 10 ** int(power.translate(_SUPERSCRIPTS))
-        for divisor in per.split("/")[1:]:
-            unit += "/" + self._per[divisor.strip()]
-
-        end = found.end() - text.endswith(" ", 0, found.end())
-        following = text[end : end + 1]
-        starts_a_word = len(unit) < 3 and is_latin(written[:1]) and _MORE_LETTERS.match(text, end) and end != next_name
-        has_unknown_divisor = following == "/" and not text[end + 1 : end + 2].isdigit()
-        if unit and not starts_a_word and not has_unknown_divisor:
-            return _Unit(end, unit, self._flags.get(mark), scale)
-        return _Unit(max(place, found.end("exponent"), found.end("flag")), None, self._flags.get(mark), scale)
-
-    def _stands_alone(self, name: str, text: str, start: int, end: int, next_name: int) -> bool:
+    def _stands_alone(self, text: str, start: int, end: int, next_name: int) -> bool:
         """Whether digits without a known unit are a result, and no list number, date, duration or piece of a name."""
         digits = text[start:end]
-        if start == 0 and (len(digits) == 1 or name + digits in self._lists["numbered"]):
+        if start == 0 and (len(digits) == 1 or digits[1] == "/"):  # C3, C4/5
             return False
         if (digits.isdigit() and _LIST_NUMBER.match(text, start)) or _DATE_OR_ID.match(digits):
             return False
@@ -223,6 +200,14 @@ class MeasurementReader:
         if is_han(following) or is_latin(following):
             return text.startswith(self._lists["after"], end)
         return not _COUNTED.match(text, end) and not _BROKEN_OFF.match(text, end)
+
+    def _with_own_unit(self, name: str, text: str, found: Measurement) -> Measurement:
+        """Case is folded, so only the name tells G/L from g/L, and litres from the flag L."""
+        if found.unit == "g/L" and name.endswith(self._lists["cell_counts"]):
+            return found._replace(unit="10^9/L")
+        if found.unit is None and text.endswith(" l", 0, found.end) and name.endswith(self._lists["volumes"]):
+            return found._replace(unit="L", flag=None)
+        return found
 
     def _as_vital_sign(self, name: str, text: str, found: Measurement) -> Measurement | None:
         """Mend the usual slips in a temperature or a blood pressure, and refuse what cannot be one."""
@@ -249,9 +234,9 @@ def _is_cut_from_a_word(note: str, start: int) -> bool:
 
 
 def _is_grade(signs: str, before: str, following: str) -> bool:
-    """Signs may also join two words, as in 血常规+CRP, or mean "over", as in 3+年."""
+    """Signs may also join two words, as in 血常规+CRP, add up, as in 4+3, or mean "over", as in 3+年."""
     if len(signs) > 1:
-        return not (signs[0].isdigit() and following.startswith(("年", "月", "周", "天")))
+        return not (signs[0].isdigit() and following.startswith(tuple("年月周天12345")))
     if following[:1].isalnum():
         return before == ":" and signs == "+"
     is_spaced_out = before == " " and following[:1] == " " and following[1:].isalnum()

@@ -7,19 +7,21 @@ from typing import Literal, NamedTuple
 from hf_cner.clinical.numerals import ARABIC, read_number, read_range, tidy
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
 
-Kind = Literal["route", "frequency", "moment", "days", "daily", "split", "strength", "amount", "count"]
+Kind = Literal["route", "frequency", "moment", "days", "daily", "split", "alternates", "strength", "amount", "count"]
 
 
 class Part(NamedTuple):
     kind: Kind
     word: str | None = None  # the usual spelling of a route, frequency, moment or unit
     number: float | None = None  # a quantity, or the times a day of a frequency; None for a range
-    basis: str = ""  # what a quantity is for: EACH, DAY, PACK, ASIDE, or the 片 that holds a strength
+    basis: str = ""  # what a quantity is for: one of the five below, or the 片 that holds a strength
 
 
 Order = tuple[tuple[Part, ...], int]  # its parts, and where they end
 
-EACH, DAY, PACK, ASIDE = "each", "day", "pack", "aside"
+EACH, DAY, PACK = "each", "day", "pack"
+ASIDE = "aside"  # the same dose again, in brackets: 50mg（2片）
+ITEM = "item"  # a strength that does not say of what: 规格0.5g
 QUANTITIES = ("strength", "amount", "count")
 
 # The usual names of so many times in so many hours.
@@ -30,48 +32,64 @@ _PERIODS = {"h": "h", "hr": "h", "小时": "h", "d": "d", "天": "d", "日": "d"
 _PERIODS |= {"月": "mo", "个月": "mo"}
 _HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720}
 _RATES = {"m2": "m2", "m²": "m2", "㎡": "m2", "m^2": "m2", "kg": "kg", "h": "h", "小时": "h", "min": "min"}
+_RATES |= {"平方米": "m2", "公斤": "kg", "千克": "kg", "分": "min", "分钟": "min"}
+_RATE = re.compile(any_of(_RATES))
+_MOST_TABLETS = 12  # a larger count is what was dispensed, unless it is said to be for each time
 _BASES = {"次": EACH, "d": DAY, "天": DAY, "日": DAY, "盒": PACK}
 
 _FEW = r"(?:\d{1,2}+|[一二两三四五六七八九十]{1,3}+)"
 _TIMES = rf"{_FEW}(?:[-~至到]{_FEW})?"
 _PERIOD = any_of(_PERIODS)
 _FRACTION = "[1-3]/[2-48]|[二三四八]分之[一二三]"
-_NUMBER = rf"{_FRACTION}|[1-9],\d00|{ARABIC}(?:[-~至]{ARABIC})?|[一二两三四五六七八九十百千]{{1,6}}+|半"
+_NUMBER = (
+    rf"(?:[1-4一二]又)?(?:{_FRACTION})|[1-9],\d00|[一二两三四五六七八九十百千]{{1,6}}+|半"
+    rf"|{ARABIC}(?:[-~至]{ARABIC}){{0,3}}"  # also 1-2, and insulin's 8-6-6
+)
 
 
 def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: str, diluent: str, filler: str) -> str:
     """One piece of an order. The outermost group that matches says which kind, and the first that can match wins."""
     return rf"""[ ,:“”"')]{{0,6}}+(?:
         # 3次/日, 2/日
-        (?P<slashed>(?P<times>{_TIMES})[ ]?(?:次[ ]?[/每]|/)[ ]?(?P<every>{_FEW})?(?P<period>{_PERIOD}|晚))
+        (?P<slashed>(?P<times>{_TIMES})[ ]?(?:次[ ]?[/每]|/)[ ]?(?P<every>{_FEW})?(?P<period>{_PERIOD}|[早午晚]))
         # 每日3次, 每2周口服1次, 日二次
         |(?P<spelt>(?:每|(?=[一1]?[天日周]))(?P<every2>{_TIMES})?[ ]?(?P<period2>{_PERIOD})
             (?P<verb>[^\d\W一二两三四五六每早晚睡]{{0,4}}?)[ ]?(?P<times2>{_TIMES})[ ]?次)
-        # q8h, 每12小时
-        |(?P<interval>[每q](?P<every3>{_TIMES})[ ]?(?P<period3>{_PERIOD}))
+        # q8h, 每12小时, 8小时一次, but not 每2周减1片
+        |(?P<interval>(?:[每q]|(?=\d\d?(?:小时|周)[一1]次))(?P<every3>{_TIMES})[ ]?(?P<period3>{_PERIOD})
+            (?![左右,可再]{{0,3}}[减加增递调复查测监随]))
         |(?P<weekdays>每周[一二三四五六日](?:[、,]?周?[一二三四五六日]){{1,6}}+)
         |(?P<split>分(?P<times3>{_FEW})次)
-        # These three say what the next quantity is for. The 1次 of 1次3.复查 does not.
+        # These four say what the next quantity is for. The 1次 of 1次3.复查 does not.
         |(?P<each>每次量?|[一1]次(?=[ :]?[\d一二两三四五六半])(?!\d\d?[.、]\D))
         |(?P<holds>每(?P<holder>{count})含?)
+        |(?P<item>规格)
         |(?P<daily>[每一1][天日]|日剂量)
-        # 5mg/片, 1片半, 130mg/m2, ×7片, but not 35g/L
-        |(?P<quantity>(?P<by>[×x*][ ]?)?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
-            (?:(?P<unit>{unit})|(?P<count>{count})(?P<half>半)?)(?P<rate>(?:/{any_of(_RATES)}){{0,2}}+)
-            (?:(?:[ ]?/[ ]?|(?<=g)(?=[片粒][ ,每]))(?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+
-            (?![ ]?/[ ]?(?!w\b)[a-z\d]))
-        # A strength that is no use: 80mg/5mg, 0.05/片
+        # 5mg/片, 1片半, 130mg/m2, 5mg/(kg·d), ×7片, but not 35g/L
+        |(?P<quantity>(?:(?P<by>[×x*][ ]?)|(?P<total>数量[ :]{{0,2}}|共))?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
+            (?:(?P<unit>{unit})|(?P<count>{count})(?P<half>半)?)
+            (?P<rate>(?:(?:/\(?|每(?=公斤|千克|平方米)){_RATE.pattern}(?:[/·•.*]{_RATE.pattern})?+)?+)
+            (?:(?:[ ]?/[ ]?|[·•]|(?<=kg|m2)[.*]|(?<=g)(?=[片粒][ ,每]))
+                (?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+
+            (?![ ]?/[ ]?(?!w\b)[a-z\d(]|[·•]|:{ARABIC}[mμu]?g))
+        # Of no use: 80mg/5mg, 5ml:15mg, 0.05/片
         |{ARABIC}[a-zμ]{{0,2}}[/:](?:{ARABIC}[ ]?{unit}(?:/{count})?|{count})
+        # Nor are the 0.9% of 0.9% 500ml, 2盒, and the first half of 由40mg减至20mg
+        |{ARABIC}%(?=[ ]?\d)|[×x*]?[ ]?\d\d?[盒板]|[由从][^,。;\n]{{1,16}}?(?:[减加增调改][量整少加]?|[上下]调)[至为到]
+        |(?P<alternates>[与和、][^,。;\n]{{2,10}}?交替)
         |(?P<frequency>{frequency})
         |(?P<route>(?!口服[液溶]|ivd\d){route}|iv)
-        |(?P<moment>每?(?P<when>{moment})[前后时]?|\d\d?(?::[03]0|点))
+        |(?P<moment>、?每?(?P<when>{moment})[前后时]?|\d\d?(?::[03]0|点))
         # d1-14, ×7天, 46h
         |(?P<days>[d第]\d\d?(?:[-~,、]d?\d\d?(?![\d.]|[ ]?m?g))*+(?!\d)[天日]?|(?:[×x*]|连用?)[ ]?\d\d?[ ]?[天日d])
         |\d\d?(?:h|小时)
         # The 2.0 of 2.0 bid
         |(?P<bare>\d\d?\.\d{{1,3}}(?=[ ,]?(?:[qbtpi][a-z\d]|d\d|静|口服|每)))
-        # +0.9%氯化钠100ml
-        |(?:\+|加入?|溶于|入)[ ]?(?:[\d.]{{1,3}}%)?[ ]?{diluent}(?:注射液|溶液)?[ ]?\d{{1,4}}[ ]?ml中?
+        # +0.9%氯化钠100ml, 溶于100ml生理盐水
+        |(?P<diluent>(?:\+|加入?|溶于|入)[ ]?(?P<volume>\d{{1,4}}[ ]?(?:ml|毫升)[ ]?)?
+            (?:[\d.]{{1,3}}%)?[ ]?{diluent}(?:注射液|溶液)?(?(volume)|[ ]?\d{{1,4}}[ ]?(?:ml|毫升))[中内]?)
+        |(?<=[早午晚前])、(?=\d)  # 12u 1/早、10u 1/午
+        |\([a-z]{{7,}}\)  # an English name, whose letters may spell a route
         |(?P<opening>\()
         |(?P<once>[一1]次)
         |{filler}(?![\d.]{{0,6}}%)
@@ -117,17 +135,22 @@ class OrderReader:
             if kind in ("route", "frequency") and self._starts_a_word(text, token):
                 break
 
-            new = self._parts(token, basis, text.endswith("(", 0, place))
+            is_aside = text.endswith("(", 0, place) and any(map(_is_a_dose, parts))
+            new = self._parts(token, basis, is_aside)
             if new and new[0].kind in QUANTITIES:
+                opens_next_order = ends_at_drug and end == len(text) and new[0].kind == "amount"  # 甲5mg 20mg乙
+                if parts and not opens_next_order and _shows_a_strength(parts[-1], new[0], token[0]):
+                    parts[-1] = parts[-1]._replace(kind="strength", basis=ITEM)
                 if _starts_another(parts, new[0]):
                     break
                 basis = ""
             elif kind == "moment" and basis == DAY:  # 每天早晚各1片
                 basis = ""
-            elif kind in ("each", "daily", "holds"):
-                basis = {"each": EACH, "daily": DAY}.get(kind) or self._counts[token["holder"]]
-            if kind in ("route", "moment", "daily"):
-                if "," in token[0] or (kind != "route" and not parts):
+            elif kind in ("each", "daily", "item", "holds"):
+                basis = {"each": EACH, "daily": DAY, "item": ITEM}.get(kind) or self._counts[token["holder"]]
+            if kind in ("route", "moment", "daily") or token["frequency"] == "必要时":
+                is_first_word = kind in ("moment", "daily") and not parts
+                if "," in token[0] or is_first_word or ("、" in token[0] and not without_last):
                     without_last = len(parts), place
             elif kind is not None:
                 without_last = None
@@ -148,12 +171,12 @@ class OrderReader:
             is_short and is_latin(text[end - 1]) and is_latin(text[end : end + 1]) and not self._token.match(text, end)
         )
 
-    def _parts(self, token: re.Match[str], basis: str, is_bracketed: bool) -> list[Part]:
+    def _parts(self, token: re.Match[str], basis: str, is_aside: bool) -> list[Part]:
         match token.lastgroup:
             case "quantity":
-                return [self._quantity(token, basis, is_bracketed)]
-            case "slashed" if token["period"] == "晚":
-                return [Part("moment", "bedtime")]
+                return [self._quantity(token, basis, is_aside)]
+            case "slashed" if token["period"] in self._moments:
+                return [Part("moment", self._moments[token["period"]])]
             case "slashed":
                 return _frequency(token["times"], token["every"], token["period"])
             case "spelt" if token["verb"] in ("", "服", "服用", "用药", "注射"):
@@ -176,24 +199,44 @@ class OrderReader:
                 return [Part("moment", self._moments.get(token["when"], token["moment"]))]
             case "days" if re.search("[-~,、×x*连]", token["days"]):
                 return [Part("days")]
+            case "alternates":
+                return [Part("alternates")]
             case "daily":
                 return [Part("daily")]
             case "bare":
                 return [Part("amount", None, read_number(token["bare"]), basis)]
         return []
 
-    def _quantity(self, token: re.Match[str], basis: str, is_bracketed: bool) -> Part:
+    def _quantity(self, token: re.Match[str], basis: str, is_aside: bool) -> Part:
         number = _read_quantity(token["number"])
         if number is not None:
             number = number * (10_000 if token["myriad"] else 1) + (0.5 if token["half"] else 0)
         if token["basis"]:
             basis = _BASES.get(token["basis"]) or self._counts[token["basis"]]
+        if is_aside and not basis:
+            basis = ASIDE
         if token["count"]:
-            if basis == "瓶" or (token["by"] and (number or 0) > 4):  # 20mg×7片
-                basis = PACK
-            return Part("count", self._counts[token["count"]], number, basis or (ASIDE if is_bracketed else ""))
-        unit = self._units[token["unit"]] + "".join("/" + _RATES[rate] for rate in token["rate"].split("/")[1:])
-        return Part("amount" if basis in ("", EACH, DAY) else "strength", unit, number, basis)
+            word = self._counts[token["count"]]
+            is_too_many = word in ("片", "粒") and not basis and (number or 0) > _MOST_TABLETS
+            is_pack = is_too_many or token["total"] or basis == "瓶" or (token["by"] and (number or 0) > 4)  # 20mg×7片
+            return Part("count", word, number, PACK if is_pack else basis)
+        unit = "/".join([self._units[token["unit"]], *(_RATES[rate] for rate in _RATE.findall(token["rate"]))])
+        if token["total"]:
+            basis = PACK
+        return Part("amount" if basis in ("", EACH, DAY, ASIDE) else "strength", unit, number, basis)
+
+
+def _is_a_dose(part: Part) -> bool:
+    return part.kind in ("amount", "count") and part.basis != PACK
+
+
+def _shows_a_strength(last: Part, new: Part, written: str) -> bool:
+    """Whether the amount before was only the product's strength: 20mg×7片, or a table's 10mg 20mg."""
+    if last.kind != "amount" or last.basis:
+        return False
+    if new.kind == "count":
+        return new.basis == PACK and "共" not in written
+    return new.kind == "amount" and not new.basis and new.word == last.word and written.startswith(" ")
 
 
 def _starts_another(parts: list[Part], new: Part) -> bool:
@@ -219,7 +262,10 @@ def _frequency(times: str, every: str | None, period: str) -> list[Part]:
 
 
 def _read_quantity(text: str) -> float | None:
+    if "又" in text:
+        whole, fraction = map(_read_quantity, text.split("又"))
+        return whole + fraction if whole and fraction else None
     if "/" in text or "分之" in text:
         above, below = map(read_number, text.split("/") if "/" in text else text.split("分之")[::-1])
         return above / below if above and below else None
-    return read_number(text.replace(",", ""))
+    return read_number(text.replace(",", "")) or None

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hf_cner.clinical.measurements import Measurement
 from hf_cner.clinical.numerals import NUMBER, read_number
+from hf_cner.clinical.quantities import Measurement
 from hf_cner.clinical.word_lists import WordLists, any_of, skip
 
 REACH = 160  # characters from a size back to its lesion
@@ -16,6 +16,7 @@ LONGEST = 40  # of a size itself
 _NUMBER = re.compile(NUMBER)
 _GAP = "[ \ufffd]{0,2}"
 _BETWEEN_NUMBERS = r"(?:[×x*✕╳乘~—–至]|--?|&times;)"
+_FORMER = r"[由从][^,。;\n]{1,20}?(?:增大|缩小|增长|减小)[至到为]"  # 由8mm增大至15mm
 _BREAK = re.compile(r"[,。;!?\n\d及伴并与见]")  # between a size and a later lesion
 _ANOTHER = re.compile("及.{0,8}淋巴结|(?<!未)[见示]")
 _DISTANCE = re.compile(r"距[^,。;\d见及示]*$")
@@ -36,9 +37,9 @@ class SizeReader:
         self._units = {word: unit for word, unit in words.spellings("units").items() if unit in ("cm", "mm")}
         unit = any_of(self._units)
         self._unit = re.compile(rf"{unit}(?!o[l1]| ?/| ?h[g2 ]|汞|摩)")
-        further = rf"(?:{_GAP}{unit}|m)?{_GAP}{_BETWEEN_NUMBERS}{_GAP}{NUMBER}"
+        further = rf"(?:(?:{_GAP}{unit}|m)?{_GAP}{_BETWEEN_NUMBERS}{_GAP}|{unit}(?=\d)){NUMBER}"  # 6cm5cm lost its ×
         bound = any_of(words.tables["value"]["bounds"])
-        self._size = re.compile(rf"{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
+        self._size = re.compile(rf"(?:{_FORMER})?{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
         self._measures_backwards = re.compile(
             rf"(?:{any_of(word[::-1] for word in lists['measures'])}| |\)[^()]{{1,12}}\(){{0,12}}+"
         )
@@ -61,7 +62,7 @@ class SizeReader:
             done = size.end()
             written = _NUMBER.findall(size["numbers"])
             numbers = [number for number in map(read_number, written) if number is not None]
-            units = {self._units[word] for word in self._unit.findall(size[0])}
+            units = {self._units[word] for word in self._unit.findall(text, size.start("numbers"), done)}
             if len(numbers) == len(written) and not text.startswith(("处", "/"), done):
                 yield Measurement(size.start(), done, numbers, units.pop() if len(units) == 1 else None, None)
 

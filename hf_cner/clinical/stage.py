@@ -14,7 +14,7 @@ TNM_REACH = 600  # characters after a tumour: a whole pathology report may come 
 LONGEST = 24  # of a stage itself
 
 _TNM = re.compile(
-    r"""(?:y?[pcr]|y)?t(?:is|x|[0-4](?:[a-d]|mi)?)(?:\(m\))?
+    r"""(?:y?[pcr]|y)?t(?:is|[ax]|[0-4](?:[a-d]|mi)?)(?:\(m\))?
     [ ,、]?[pc]?n(?:x|[0-3o](?:[a-c]|mi)?|\+)(?:\(sn\))?
     (?:[ ,、]?[pc]?m(?:x|[01o][a-c]?))?
     |y?pt(?:is|a|[1-4][a-d]?)(?![a-z\d.])""",
@@ -24,7 +24,7 @@ _LEVEL = r"(?:[ivⅰ-ⅴ]{1,4}+|[0-5一二三四五])(?:[a-c][1-3]?)?"
 # In a later sentence, a stage must open it or be announced.
 _ANNOUNCES = re.compile(r"(?:分期|病理|诊断|[。\n])[ :,(为提示]{0,4}$")
 _HINT = re.compile(r"[期级度类°]|[a-z][ :]?[\dⅰ-ⅴa-d]")  # every grade holds one, and most text none
-_INTRODUCES = "为有患示断虑"  # ends a word that a grade may follow: 诊断III期肺癌
+_INTRODUCES = "为有患示断虑现生伴并及后"  # ends a word that a grade may follow: 诊断III期肺癌
 
 Place = tuple[int, int]
 
@@ -37,14 +37,14 @@ class StageRules(Annotator):
         self._lists = lists = words.tables["stage"]
         self._scales = {fold(scale): diagnoses for scale, diagnoses in words.tables["scales"].items()}
         self._grade = re.compile(
-            rf"""(?:(?P<scale>{any_of(self._scales)})(?:分级|分期)?[ :(]{{0,2}}|(?<![\d.第]))
-            (?P<level>[gahs]?{_LEVEL}(?:[-~—至/]{_LEVEL})?|[a-d])
+            rf"""(?:(?P<scale>{any_of(self._scales)})(?:分级|分期)?[ :(]{{0,2}}|(?<![\d.第])(?<!化疗))
+            (?P<level>[gahs深浅]?{_LEVEL}(?:[-~—至/]{_LEVEL})?|[a-d])
             (?:[ ]?[期级]|(?(scale)(?:类|(?![a-z\d.]))|[度°]))  # after a scale, the level needs no word
             |(?P<gleason>gleason(?:评分)?[ :为]{{0,2}}(?:[1-5][ ]?\+[ ]?[1-5](?:[ ]?=[ ]?\d\d?)?|\d\d?)分?)
             |(?P<word>{any_of(lists["words"])})""",
             re.VERBOSE,
         )
-        self._links = re.compile(rf"(?:{any_of(lists['links'])}| ){{0,8}}+")
+        self._links = re.compile(rf"(?:{any_of(lists['links'])}|[^ ,()。;\n期级]{{1,4}}型| ){{0,8}}+")
         self._tumour, self._bystander = re.compile(any_of(lists["tumours"])), re.compile(any_of(lists["bystanders"]))
 
     def __call__(self, reading: Reading) -> Columns:

@@ -6,14 +6,15 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.measurements import Flag, Measurement, MeasurementReader
-from hf_cner.clinical.players import outermost, scenes
+from hf_cner.clinical.measurements import MeasurementReader
+from hf_cner.clinical.players import Player, outermost, scenes
+from hf_cner.clinical.quantities import Flag, Measurement
 from hf_cner.clinical.sizes import Lesion, SizeReader
 from hf_cner.clinical.word_lists import WordLists
 from hf_cner.data.fields import Column, Field
 
 Found = tuple[int, int, Measurement]  # a span's number, and the position in the batch that its value counts from
-_JOINERS = ("、", "及", "和", "与")
+_JOINERS = ("、", "及", "和", "与", "/")
 
 
 class Value(TypedDict):
@@ -71,24 +72,27 @@ class ValueRules(Annotator):
         assertions = reading.columns["assertion"]
         for offset, text, players in scenes(reading, reading.plays("test")):
             tests = outermost(players)  # the result of 糖化血红蛋白 is not that of 血红蛋白
-            next_start, shared = len(text) + 1, None
-            # Backwards, since the verdict in 甲、乙均阴性 is that of the whole list.
-            for number in reversed(range(len(tests))):
-                span, start, end = tests[number]
-                result, origin = self._measurements.read(text, start, end, next_start), offset + end
-                if result is None and shared and text[end:next_start] in _JOINERS:
-                    origin, result = shared
-                else:
-                    shared = (origin, result) if result and not result.numbers and text.startswith("均", end) else None
-                next_start = start
-                if result is None:
-                    continue
-                if result.numbers:
-                    is_wrong = number > 0 and _is_ratio(text[tests[number - 1][2] : start], result)
-                else:
-                    is_wrong = result.flag in ("high", "low") and assertions[span] == "absent"  # 未见血压升高
-                if not is_wrong:
-                    yield span, origin, result
+            for listed, next_name in _lists(text, tests):
+                for span, origin, result in self._results_of(text, listed, next_name):
+                    is_denied = assertions[span] == "absent" and result.flag in ("high", "low")  # 未见血压升高
+                    if result.numbers or not is_denied:
+                        yield span, offset + origin, result
+
+    def _results_of(self, text: str, tests: list[Player], next_name: int) -> list[Found]:
+        """The results after a list of tests, which most often is one test. Only some words share them out."""
+        span, start, end = tests[-1]
+        joiner = text[tests[-2][2] : start] if len(tests) > 1 else ""
+        is_in_turn = "分别" in text[max(start, end - 2) : end + 2]  # a tagger may take it into the name
+        if is_in_turn or joiner == "/":
+            results = self._measurements.read_each(text, tests[0][1], end, len(tests), not is_in_turn)
+            if results or is_in_turn:
+                return [(test[0], end, result) for test, result in zip(tests, results, strict=False)]
+        result = self._measurements.read(text, start, end, next_name)
+        if result is None or (result.numbers and _is_of_several(text[start - 1 : start], joiner, result)):
+            return []
+        if not result.numbers and text.startswith("均", end):  # 甲、乙均阴性
+            return [(test[0], end, result) for test in tests]
+        return [(span, end, result)]
 
     def _find_sizes(self, reading: Reading) -> Iterator[Found]:
         is_lesion = reading.plays("sign") | reading.plays("diagnosis")
@@ -110,6 +114,19 @@ class ValueRules(Annotator):
                     yield span, offset, size
 
 
-def _is_ratio(between: str, result: Measurement) -> bool:
-    """Whether the result is that of two names together, as in AST/ALT 0.55."""
-    return between == "/" or (between == ":" and result.unit in ("ratio", "mg/g", "mg/mmol"))
+def _lists(text: str, tests: list[Player]) -> Iterator[tuple[list[Player], int]]:
+    """The tests that are named together, as in 甲、乙及丙 or 甲/乙, and where the next name starts."""
+    first = 0
+    for number in range(1, len(tests)):
+        end, next_name = tests[number - 1][2], tests[number][1]
+        if text[end:next_name] not in _JOINERS:
+            yield tests[first:number], next_name
+            first = number
+    yield tests[first:], len(text) + 1
+
+
+def _is_of_several(before: str, joiner: str, result: Measurement) -> bool:
+    """Whether numbers are also for the name before, tagged or not: AST/ALT 0.55, TBIL/DBIL 45/30."""
+    if before == "/":
+        return joiner == "/" or (len(result.numbers) > 1 and result.unit != "mmHg")
+    return before == ":" and result.unit in ("ratio", "mg/g", "mg/mmol")
