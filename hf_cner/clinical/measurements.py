@@ -144,10 +144,9 @@ class MeasurementReader:
             return None
         text = text[:closing]
         place = skip(self._lead, text, opening + 1)
+        verdict = self._words(name, text, place, closing)
         if text.startswith("+", place) and text.endswith("%"):  # (+30%), where the plus is no sign of the number
             verdict = Measurement(place, len(text) - len(text[place:].lstrip("+")), [], None, "positive")
-        else:
-            verdict = self._words(name, text, place, closing)
         if verdict is not None:
             place = skip(self._lead, text, verdict.end + text.startswith(",", verdict.end))
         found = self._quantity(name, text, place, closing)

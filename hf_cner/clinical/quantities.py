@@ -22,7 +22,8 @@ _NO_UNIT = (
 _SUPERSCRIPTS = str.maketrans("¹²³⁶⁹", "12369")
 _NEXT_NUMBER = re.compile(rf" ?(?P<mark>[-~—–]{{1,2}}|[至到/∕\\×x*:]) ?(?P<number>{ARABIC})")
 _PLAIN = re.compile(
-    r"[: ]?(?P<first>\d{1,3}+(?:\.\d{1,4}+)?+)(?:/(?P<second>\d\d\d?+))?(?P<unit> ?[×*a-zμ℃%次][^ ,。;、]{0,9}+)[,。;、]"
+    r"[: ]?(?P<first>\d{1,3}+(?:\.\d{1,4}+)?+)(?:/(?P<second>\d\d\d?+))?"
+    r"(?P<unit> ?[×*a-zμ℃%次][^ ,。;、]{0,9}+)[,。;、]"
 )
 _MORE_LETTERS = re.compile("0?[a-z]")  # OCR reads an O as a zero
 _UNIT_OPENING = re.compile(r" {0,30}+\(?")
