@@ -71,6 +71,7 @@ def doses(marked, **settings):
         ("，必要时输血", None),
         ("治疗3天", None),
         ("35g/L", None),
+        ("15ug/ml", None),
         ("，晚上出现头晕", None),
         ("，静滴抗生素", None),
         ("imaging", None),

@@ -67,7 +67,7 @@ def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: st
         |(?P<daily>[每一1][天日]|日剂量)
         # 5mg/片, 1片半, 130mg/m2, 5mg/(kg·d), ×7片, but not 35g/L
         |(?P<quantity>(?:(?P<by>[×x*][ ]?)|(?P<total>数量[ :]{{0,2}}|共))?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
-            (?:(?P<unit>{unit})|(?P<count>{count})(?P<half>半)?)
+            (?:(?P<unit>(?>{unit}))|(?P<count>{count})(?P<half>半)?)
             (?P<rate>(?:(?:/\(?|每(?=公斤|千克|平方米)){_RATE.pattern}(?:[/·•.*]{_RATE.pattern})?+)?+)
             (?:(?:[ ]?/[ ]?|[·•]|(?<=kg|m2)[.*]|(?<=g)(?=[片粒][ ,每]))
                 (?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+
