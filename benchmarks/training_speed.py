@@ -15,8 +15,8 @@ from hf_cner.model.variants import VARIANTS
 from hf_cner.training.batching import batches
 from hf_cner.training.building import shape_settings
 from hf_cner.training.cw2vec import train_vectors
+from hf_cner.training.material import Material
 from hf_cner.training.recipe import load_recipe
-from hf_cner.training.run import Material
 
 PROBES = ["恶心", "疼痛", "化疗", "直肠", "肝", "痛", "左"]
 

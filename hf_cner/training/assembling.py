@@ -42,8 +42,7 @@ class Team:
             # A newcomer to a fine-tuned model has only the user's types, and has no vote on the rest.
             members.append(model if list(own) == labels else grow(model, tokenizer, labels, layers_of(first), own))
         ensemble = CnerEnsembleForTokenClassification.from_members(members, self.voters, self.averaging)
-        if self.min_score:
-            ensemble.config.update({"min_score": self.min_score})
+        ensemble.config.min_score = self.min_score
         return ensemble, tokenizer
 
 
