@@ -39,6 +39,8 @@ def test_help_has_an_example(run, command):
         "tag 发热 --encoding big5",
         "tag 发热 --fields assertion,colour",
         "tag 发热 --labels ,",
+        "tag 发热 --fields name --codes a=b",
+        "tag --input a --encoding colour",
         "tag 发热 --role colour=a",
         "tag 发热 --role drug",
         "tag 发热 --codes a=b --codes a=c",
@@ -237,3 +239,23 @@ def test_the_installed_command_checks_notes_without_pytorch(gold, tmp_path):
     command = [Path(sys.executable).with_name("hf-cner"), "check", "--data", tmp_path / gold]
     done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, check=True)
     assert b" typer\n" in done.stderr and b" torch\n" not in done.stderr
+
+
+@pytest.mark.parametrize("call", ["tag 患者 张三", "code 患者 张三 --table a", "张三发热"])
+def test_a_wrong_call_does_not_quote_the_note(run, call):
+    status, _, errors = run(*call.split())
+    assert status == 2 and errors and "张三" not in errors
+
+
+def test_check_does_not_offer_to_skip_a_whole_file(run):
+    Path("notes.csv").write_text("id,text\n1,发热\n", encoding="utf-8")
+    status, _, errors = run("check", "--data", "notes.csv")
+    assert (status, errors) == (1, "error: no labelled note could be read\n")
+
+
+def test_a_terminal_names_a_section_where_it_begins(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    _, output, _ = run("tag", "主诉：咳嗽、发热。过去史：高血压、糖尿病。")
+    findings = output.partition("details")[2]
+    assert "糖尿病" in findings and (findings.count("主诉"), findings.count("既往史")) == (1, 1)

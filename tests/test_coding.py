@@ -16,7 +16,7 @@ import pyarrow.parquet
 import pytest
 
 import hf_cner
-from hf_cner.coding.code_table import read_table
+from hf_cner.coding.code_table import read_examples, read_table
 from hf_cner.coding.forest import DEPTH, Forest
 from hf_cner.coding.postings import Postings, best_rows
 from hf_cner.model.errors import CnerError
@@ -259,3 +259,26 @@ def test_the_manuals_examples_run(run, tmp_path):
         "E11",
         "I10",
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["高血压\n冠心病\n", "诊断名称\n高血压\n冠心病\n", "text\n高血压\n冠心病\n", "科室,term\n内,高血压\n外,冠心病\n"],
+)
+def test_the_column_of_terms_is_found(run, content):
+    Path("terms.csv").write_text(content, encoding="utf-8")
+    status, out, _ = run("code", "--input", "terms.csv", "--table", TABLE)
+    assert status == 0 and [codes(json.loads(line)["codes"]) for line in out.splitlines()] == [["I10"], ["I25.1"]]
+
+
+def test_ids_before_the_mentions_are_not_learnt(tmp_path, caplog):
+    rows = [("序号", "住院号", "出院诊断", "编码"), ("1", "Z88", "血压高", "I10")]
+    assert read_examples(write_rows(tmp_path / "e.tsv", rows), read_table(TABLE)) == [("血压高", ("I10",))]
+    assert not caplog.text
+
+
+def test_a_name_gets_its_finest_code_and_a_rival_code_is_named(tmp_path, caplog):
+    rows = [("X1.0+", "甲病"), ("X1.01+Y2*", "甲病"), ("Y2*", "甲病"), ("K1", "乙病"), ("M1", "乙病")]
+    coder = hf_cner.coder(write_rows(tmp_path / "t.tsv", rows))
+    assert list(map(codes, coder(["甲病", "乙病"]))) == [["X1.01+Y2*"], ["K1"]]
+    assert "second code" in caplog.text and "5)" in caplog.text

@@ -38,6 +38,11 @@ COUGH = ["咳嗽", "布洛芬"]
             {"text_column": ["主诉", "现病史"]},
             [["1", "腹痛", "主诉"], ["1", "咳嗽", "现病史"]],
         ),
+        (
+            "several_text_columns.csv",
+            {"text_column": "主诉，现病史"},
+            [["1", "腹痛", "主诉"], ["1", "咳嗽", "现病史"]],
+        ),
     ],
 )
 def test_tables(name, options, expected):
@@ -147,6 +152,10 @@ def test_any_table_is_a_grid_and_a_dictionary(tmp_path, suffix):
         ("布洛芬\t药品名称\n吗啡\t药品名称\n", [("布洛芬", "药品名称"), ("吗啡", "药品名称")]),
         ("布洛芬\t药品名称\n腹痛\t症状\n", [("布洛芬", "药品名称"), ("腹痛", "症状")]),
         ("code\tname\nI10\t高血压\n", [("高血压", None)]),
+        ("心内科 2024\n腹痛\t症状\n发热\t症状\n", [("腹痛", "症状"), ("发热", "症状")]),
+        ("药品目录（2024版）\n吗啡\n", [("吗啡", None)]),
+        ("抑郁量表\n吗啡\t药物\n腹痛\n", [("抑郁量表", None), ("吗啡", "药物"), ("腹痛", None)]),
+        ("```\n吗啡\n```\n", [("吗啡", None)]),
         ("1,6-二磷酸果糖\n腹痛\n", [("1,6-二磷酸果糖", None), ("腹痛", None)]),
     ],
 )
@@ -258,3 +267,18 @@ def test_a_conll_note_that_an_empty_line_ends_is_not_cut(tmp_path):
 def test_another_key_does_not_stand_in_for_a_missing_text(row):
     with pytest.raises(CnerError, match='no "text"'):
         read_splits([row | {"entities": []}])
+
+
+def test_a_text_column_may_have_a_comma_in_its_name(tmp_path):
+    path = save(tmp_path, {"a.csv": 'id,甲,乙,"甲,乙"\n7,发热,咳嗽,腹痛\n'})
+    assert rows_of(path, text_column="甲,乙") == [["7", "腹痛"]]
+
+
+def test_a_skipped_title_is_named(tmp_path, caplog):
+    read_dictionary(save(tmp_path, {"d.txt": "药品目录\n吗啡\n"}))
+    assert "titles above the terms, skipped: 1" in caplog.text and "d.txt:1" in caplog.text
+
+
+def test_conll_tags_in_lower_case(tmp_path):
+    content = "无 o\n恶 b-sym\n心 i-sym\n肾 e-gfr-B\n\n"
+    assert read(tmp_path, {"a": content}) == [("无恶心肾", [(1, 3, "sym"), (3, 4, "e-gfr")])]

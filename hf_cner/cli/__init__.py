@@ -5,8 +5,10 @@ import gc
 import sys
 from collections.abc import Iterable
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from hf_cner.cli import console
 from hf_cner.cli.console import say
@@ -35,6 +37,9 @@ def main(arguments: list[str] | None = None) -> None:
     if not sys.stdout.isatty():  # results are UTF-8 whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # type: ignore[union-attr]
     first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    if first and not first[0].isascii():  # Typer's own message would quote it, and it may be a note
+        say("error: name a command first, as in: hf-cner tag TEXT", "red")
+        sys.exit(2)
     try:
         with console.own_messages_only():
             try:
@@ -63,6 +68,17 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
 
 
+class _Command(TyperCommand):
+    """Typer would quote surplus arguments, which are most often the rest of a note that has a blank."""
+
+    allow_extra_args = True
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if super().parse_args(ctx, args):
+            ctx.fail("too many arguments; put a text or a path that holds blanks in quotes")
+        return []
+
+
 def _app(commands: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         help="Find clinical entities in Chinese medical notes, and train models that do.\n\n"
@@ -75,5 +91,5 @@ def _app(commands: Iterable[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in commands:
-        app.command()(getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name))
+        app.command(cls=_Command)(getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name))
     return app

@@ -12,9 +12,10 @@ from hf_cner.cli import console, options
 from hf_cner.cli.console import say
 from hf_cner.cli.options import as_wrong_call, counted, repeated
 from hf_cner.coding.coded_terms import Coded, check_suffix, json_lines, table_rows, write_coded
+from hf_cner.coding.term_inputs import read_terms
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.files import existing
-from hf_cner.io.plain.inputs import read_inputs
+from hf_cner.io.plain.headings import comma_parts
 from hf_cner.io.protection import protect_existing, protect_inputs
 from hf_cner.io.writers.outputs import check_output
 from hf_cner.model.errors import CnerError
@@ -74,10 +75,9 @@ def code(
         check_folder(save, overwrite)
     terms: Iterable[Note | BadRow] = [Note("1", term or "")]
     if input:
-        kept = options.comma_separated(keep_columns)
-        terms = read_inputs(
+        kept = comma_parts(keep_columns or ())
+        terms = read_terms(
             existing(input),
-            lines=True,
             text_column=text_column,
             id_column=id_column,
             keep_columns=kept,

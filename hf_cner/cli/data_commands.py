@@ -35,6 +35,8 @@ def check(
         counts, lines = check_view(report)
         results.print(counts)
         results.print(lines, soft_wrap=True)
+    if not any(report.notes.values()):
+        raise CnerError("no labelled note could be read")
     if not report.readable:
         raise CnerError(
             "mend the bad rows and offsets before training or scoring, or leave them out with --skip-bad-rows"

@@ -1,6 +1,5 @@
 """Options and helpers that several commands share."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
+from hf_cner.io.files import check_encoding
+from hf_cner.io.plain.headings import comma_parts
 from hf_cner.model.errors import CnerError
 
 
@@ -15,9 +16,20 @@ def repeated(name: str, help: str, metavar: str) -> Any:
     return Option(name, metavar=metavar, help=f"{help} May be repeated.")
 
 
+def _known_encoding(name: str | None) -> str | None:
+    with as_wrong_call():
+        check_encoding(name)
+    return name
+
+
 Data = Annotated[str, Option(metavar="PATH", help="Labelled notes: a file, a folder, or a Hub dataset id.")]
 Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The encoding of the text files, if it is not UTF-8, GB18030 or UTF-16.")
+    str | None,
+    Option(
+        metavar="NAME",
+        callback=_known_encoding,
+        help="The encoding of the text files, if it is not UTF-8, GB18030 or UTF-16.",
+    ),
 ]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave out and count faulty rows and spans.")]
 Models = Annotated[
@@ -69,16 +81,18 @@ def tagger_settings(
 
     players: dict[str, list[str]] = {}
     for role, names in _pairs(roles, "--role", "ROLE=LABEL"):
-        players.setdefault(role, []).extend(comma_separated([names]))
-    field_names = None if fields is None else comma_separated(fields)
+        players.setdefault(role, []).extend(comma_parts([names]))
+    field_names = None if fields is None else comma_parts(fields)
     with as_wrong_call():
         choose_fields(field_names)
         role_masks([], players)
-    if labels is not None and not comma_separated(labels):
+    if labels is not None and not comma_parts(labels):
         raise BadParameter("name at least one type", param_hint="--labels")
+    if codes and field_names is not None and "codes" not in field_names:
+        raise BadParameter("--codes needs codes among the --fields")
     return {
         "fields": field_names,
-        "labels": labels and comma_separated(labels),
+        "labels": labels and comma_parts(labels),
         "codes": {label: Path(path).expanduser() for label, path in mapping(codes, "--codes", "LABEL=PATH").items()},
         "dictionary": dictionary,
         "cues": cues,
@@ -87,11 +101,6 @@ def tagger_settings(
         "described_labels": described_labels,
         "device": device,
     }
-
-
-def comma_separated(values: list[str] | None) -> list[str]:
-    """A Chinese keyboard's commas serve too."""
-    return [name.strip() for value in values or () for name in re.split("[,，]", value) if name.strip()]
 
 
 def mapping(values: list[str] | None, option: str, form: str) -> dict[str, str]:

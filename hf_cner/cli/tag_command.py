@@ -30,7 +30,7 @@ def tag(
     overwrite: options.OverwriteFile = False,
     lines: Annotated[bool, Option("--lines", help="Take each line of a text file as a note.")] = False,
     encoding: options.Encoding = None,
-    text_columns: Annotated[list[str] | None, repeated("--text-column", "A column that holds notes.", "NAME")] = None,
+    text_columns: Annotated[list[str] | None, repeated("--text-column", "Columns that hold notes.", "A,B")] = None,
     id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds their ids.")] = None,
     keep_columns: Annotated[
         list[str] | None, repeated("--keep-columns", "Columns to carry to the output.", "A,B")

@@ -35,15 +35,21 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: str | N
 
 
 def findings_view(note: Note, findings: list[Finding], schema: Schema, colours: dict[str, str]) -> Group:
-    """The highlighted note over its findings, whose further fields share a column. `colours` gains new labels."""
+    """The highlighted note over its findings, whose further fields share a column. `colours` gains new labels.
+
+    A section is named only where it begins.
+    """
     text, rows = literal(note.text), []
     headings = [column.name for column in table_columns(schema.leading_fields)]
+    section = None
     for finding in findings:
         start, end, label, word, *rest = table_cells(schema.leading_fields, finding)
         colour = colours.setdefault(label, COLOURS[len(colours) % len(COLOURS)])
         style = f"{colour} strike dim" if finding.get("assertion") == "absent" else f"{colour} bold"
         text.stylize(style, start, end)  # a span comes before those that it holds, so these show too
-        details = " · ".join(brief_fields(schema.further_fields, finding))
+        unrepeated = finding | {"section": None} if finding.get("section") == section else finding
+        section = finding.get("section")
+        details = " · ".join(brief_fields(schema.further_fields, unrepeated))
         rows.append([start, end, literal(label, colour), literal(word, style), *rest, details])
     if any(row[-1] for row in rows):
         headings.append("details")

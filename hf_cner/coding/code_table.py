@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from hf_cner.coding.phrasing import plain
@@ -17,6 +18,7 @@ Rows = list[tuple[int, list[str]]]
 _CODE_HEADING = re.compile(r".*(?:code|编码|代码|编号).{0,6}|id|icd[-_]?(?:9|10|11)?(?:-?cm-?3?)?")
 _NAME_HEADING = re.compile(r".*(?:name|term|title|description|名称|术语|通用名|标准词).{0,6}|诊断|疾病|手术|药品")
 _MENTION_HEADING = re.compile(r"text|mention|term|原.{1,5}|.*(?:术语|名称)|诊断|手术")
+_KEY_HEADING = re.compile(r"(?:.*[_ ]|患者|病人|病历)?id|.{1,4}号")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
 
@@ -33,6 +35,7 @@ class Example(NamedTuple):
 def read_table(path: StrPath, encoding: str | None = None) -> list[Entry]:
     """The distinct rows, in order. Those that cannot be used are counted and named in a warning."""
     entries = []
+    first_codes: dict[str, str] = {}
     with Tally() as tally:
         for source, grid in read_grids(path, encoding):
             rows = [(line, cells[0].split(None, 1) if not any(cells[1:]) else cells) for line, cells in grid]
@@ -47,6 +50,9 @@ def read_table(path: StrPath, encoding: str | None = None) -> list[Entry]:
                     )
                 else:
                     entries.append(entry)
+                    first = first_codes.setdefault(entry.name, entry.code)
+                    if not (_is_within(entry.code, first) or _is_within(first, entry.code)):
+                        tally.add("names that stand under a second code, but get only one", f"{source}:{line}")
         if not entries:
             raise CnerError(f"{path}: no codes found; each row must hold a code and then its name")
     return list(dict.fromkeys(entries))
@@ -59,10 +65,14 @@ def read_examples(path: StrPath, entries: Sequence[Entry], encoding: str | None 
     examples = []
     with Tally() as tally:
         for source, grid in read_grids(path, encoding):
-            for number, (line, (mention, *cells)) in enumerate(grid):
+            keys = 0
+            for number, (line, row) in enumerate(grid):
+                if number == 0:  # a header shows which columns before the mention only number the rows
+                    keys = len(list(takewhile(_KEY_HEADING.fullmatch, map(plain, row[:-2]))))
+                mention, *cells = row[keys:] or [""]
                 answers = [plain(answer) for cell in cells for answer in cell.split("##") if answer.strip()]
                 codes = tuple(dict.fromkeys(known[answer] for answer in answers if answer in known))
-                if number == 0 and not codes and (line == 0 or _MENTION_HEADING.fullmatch(plain(mention))):
+                if number == 0 and not codes and (line == 0 or keys or _MENTION_HEADING.fullmatch(plain(mention))):
                     continue
                 if not answers or not 0 < len(mention) <= MAX_TERM_LENGTH:
                     tally.add("examples skipped for not being a term and then names or codes", f"{source}:{line}")
@@ -84,9 +94,14 @@ def without_repeated_names(entries: Sequence[Entry], examples: Sequence[Example]
     kept = {}
     for name, codes in codes_of_name.items():
         category = min(codes, key=len)
-        finest = max((code for code in codes if code.startswith(category)), key=len)
+        finest = max((code for code in codes if _is_within(code, category)), key=len)
         kept[name] = used.intersection(codes) or {finest}
     return [entry for entry in entries if entry.code in kept[entry.name]]
+
+
+def _is_within(code: str, category: str) -> bool:
+    """ICD marks a cause with + and its effect with *: A06.601+G07* is within both A06.6+ and G07*."""
+    return any(part.startswith(category.rstrip("+*†")) for part in (code, code.partition("+")[2]))
 
 
 def _columns(rows: Rows) -> tuple[int, int, Rows]:

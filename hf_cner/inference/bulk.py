@@ -68,6 +68,7 @@ class TaggingJob:
 
         rows: Iterable[Note | BadRow]
         if isinstance(source, str | Path):
+            from hf_cner.io.plain.headings import comma_parts
             from hf_cner.io.plain.inputs import read_inputs
             from hf_cner.io.plain.note_tables import TEXT_COLUMN
 
@@ -79,7 +80,8 @@ class TaggingJob:
                 keep_columns=keep_columns,
                 encoding=encoding,
             )
-            if not isinstance(text_column, str | None) and len(text_column) > 1:
+            text_columns = [text_column] if isinstance(text_column, str) else text_column or []
+            if Path(source).is_dir() and len(comma_parts(text_columns)) > 1:
                 keep_columns = [*keep_columns, TEXT_COLUMN]
         else:
             rows = source

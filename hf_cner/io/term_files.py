@@ -22,6 +22,7 @@ _HEADER_SEARCH_ROWS = 10
 _TERM_NAMES = ("terms?|术语|词条|词语?|实体", "word|entity|mention|text|name|.{0,4}名称|药名|通用名")
 _LABEL_NAMES = ("label|标签", "(entity)?type|category|(实体|术语)?(类型|类别)")
 _KEY_NAME = re.compile(".*(id|code|编码|代码|编号|序号)|")
+_TITLE = re.compile(r".*(词典|字典|词表|词库|术语表|清单|列表|目录|一览表|dictionary|list)([(:].*|[\d./年月日版v]*)")
 _CODE = re.compile(r"[A-Z]?\d+(\.[\w+*]*)?", re.ASCII)
 _UNCUT_COLUMNS = re.compile(r"[,，;|]\s*\D|\s[^\x00-\x7f]|\s\d+(\s[a-z]+)?$")
 
@@ -74,7 +75,7 @@ def _misread_columns(entries: list[Entry]) -> str | None:
 
 def _uncommented(path: StrPath, encoding: str | None) -> Iterator[tuple[str, list[TextRow]]]:
     for name, rows in read_grids(path, encoding):
-        if kept := [row for row in rows if not row[1][0].startswith("#")]:
+        if kept := [row for row in rows if not row[1][0].startswith(("#", "```"))]:
             yield name, kept
 
 
@@ -98,7 +99,19 @@ def _find_columns(rows: list[TextRow], name: str, tally: Tally) -> tuple[tuple[i
             return (term, label), [row for row in rows[index + 1 :] if row[1] != header]
         if number == 0:  # the keys of JSON, or the columns of Parquet
             raise CnerError(f"{name}: no column is called `term`")
+    if _has_title(rows):
+        tally.add("titles above the terms, skipped", f"{name}:{rows[0][0]}")
+        return None, rows[1:]
     return None, rows
+
+
+def _has_title(rows: list[TextRow]) -> bool:
+    """A first row of one cell is a title if it is worded as one, or if it alone lacks a label."""
+    (_, first), *others = rows
+    if any(first[1:]) or not others:
+        return False
+    lacks_label_alone = len(others) > 1 and all(any(cells[1:]) for _, cells in others)
+    return lacks_label_alone or bool(_TITLE.fullmatch(simplified(first[0])))
 
 
 def _entry(cells: list[str], term_position: int, label_position: int | None, source: str) -> Entry:

@@ -9,8 +9,8 @@ from hf_cner.io.cells import note_text
 from hf_cner.io.labelled.drafts import Draft, Span
 from hf_cner.io.tally import Tally
 
-_PREFIXED = re.compile(r"(?P<role>[BIMESLU])[-_](?P<label>\S.*)")
-_SUFFIXED = re.compile(r"(?P<label>\S.*)[-_](?P<role>[BIMESLU])")
+_PREFIXED = r"(?P<role>[BIMESLU])[-_](?P<label>\S.*)"
+_SUFFIXED = r"(?P<label>\S.*)[-_](?P<role>[BIMESLU])"
 
 
 @lru_cache(maxsize=1024)
@@ -18,8 +18,10 @@ def parse_tag(tag: str) -> tuple[str, str] | None:
     """The role and the label of a tag, or None if it is not one."""
     if tag in ("O", "o"):
         return "O", ""
-    match = _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag)
-    return (match["role"], match["label"]) if match else None
+    for flags in (re.NOFLAG, re.IGNORECASE | re.ASCII):  # a capital is the surer role, as in e-gfr-B
+        if match := re.fullmatch(_PREFIXED, tag, flags) or re.fullmatch(_SUFFIXED, tag, flags):
+            return match["role"].upper(), match["label"]
+    return None
 
 
 def tagged_draft(

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from hf_cner.io.plain.headings import ID_NAMES, TEXT_NAMES, could_be_a_name, holds_a_detail, may_hold_text, simplified
+from hf_cner.io.plain.headings import (
+    ID_NAMES,
+    TEXT_NAMES,
+    comma_parts,
+    could_be_a_name,
+    holds_a_detail,
+    may_hold_text,
+    simplified,
+)
 from hf_cner.model.errors import CnerError
 
 Rows = Sequence[Sequence[Any]]
@@ -64,7 +72,7 @@ class Columns:
     def _rank(self, names: list[str], widest_above: int) -> int | None:
         has_id = any(name in self._id_names() for name in names)
         if self.texts:
-            has_text = any(simplified(text) in names for text in self.texts)
+            has_text = any(simplified(text) in names for text in self._texts_among(names))
         else:
             # Beside a number, or below a row that is as wide, a word such as "note" is a value.
             is_widest = len(names) > widest_above or len(names) == widest_above == 1
@@ -87,7 +95,7 @@ class Columns:
 
         id_name = self.id or next((name for name in ID_NAMES if name in names), None)
         id_position = None if id_name is None else position(id_name, "--id-column")
-        texts = [position(name, "--text-column") for name in self.texts]
+        texts = [position(name, "--text-column") for name in self._texts_among(names)]
         if not texts:
             texts = _text_candidates(names, id_position, sample)
             take_all = self.every_text and any(may_hold_text(names[index]) for index in texts)
@@ -108,11 +116,19 @@ class Columns:
             "or add a header row if there is none"
         )
 
+    def _texts_among(self, names: Sequence[str]) -> list[str]:
+        """`a,b` asks for two columns, unless one is called just that."""
+        texts: list[str] = []
+        for text in self.texts:
+            texts += [text] if simplified(text) in names else comma_parts([text]) or [text]
+        return texts
+
     def _id_names(self) -> Sequence[str]:
         return ID_NAMES if self.id is None else (simplified(self.id),)
 
     def _is_asked_for(self, name: Any) -> bool:
-        return simplified(name) in [simplified(asked) for asked in (*self.texts, self.id, *self.kept) if asked]
+        asked = (*self.texts, *comma_parts(self.texts), self.id, *self.kept)
+        return simplified(name) in [simplified(each) for each in asked if each]
 
 
 def _is_lower_header(upper: list[str], lower: list[str]) -> bool:

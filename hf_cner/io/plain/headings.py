@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 # Spelt as `simplified` spells them. The ids are in order of preference.
@@ -21,6 +22,11 @@ def simplified(name: Any) -> str:
     """Case, width and blanks in a name do not matter."""
     name = unicodedata.normalize("NFKC", "" if name is None else str(name)[:200]).casefold()
     return re.sub(r"[\s_\ufeff\u200b-]", "", name)
+
+
+def comma_parts(names: Iterable[str]) -> list[str]:
+    """The names in `a,b`. A Chinese keyboard's commas serve too."""
+    return [part.strip() for name in names for part in re.split("[,，]", name) if part.strip()]
 
 
 def may_hold_text(name: str) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hf_cner.io.plain.columns import Columns, Header
 from hf_cner.io.plain.delimited import NO_SEPARATOR, SEPARATORS, Delimited, first_lines, have_key_column, preview
-from hf_cner.io.plain.headings import ID_NAMES, TEXT_NAMES, could_be_a_name, may_hold_text, simplified
+from hf_cner.io.plain.headings import ID_NAMES, TEXT_NAMES, comma_parts, could_be_a_name, may_hold_text, simplified
 from hf_cner.model.errors import CnerError
 
 HEADER_SEARCH_ROWS = 30
@@ -54,7 +54,7 @@ def _is_header(row: list[str], text_names: Sequence[str]) -> bool:
     if len(names) < 2 or not all(map(could_be_a_name, names)):
         return False
     has_id = any(name in ID_NAMES for name in names)
-    has_text = any(simplified(name) in names for name in (*text_names, *TEXT_NAMES))
+    has_text = any(simplified(name) in names for name in (*comma_parts(text_names), *TEXT_NAMES))
     return has_text or (has_id and any(map(may_hold_text, names)))
 
 
