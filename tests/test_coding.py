@@ -228,6 +228,8 @@ def test_the_command_writes_a_row_for_each_code_and_for_each_term_without(run, t
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert sorted(row["code"] for row in rows) == ["", "I10", "I25.1"] and rows[2]["text"] == "'=头晕"
     assert pyarrow.parquet.read_table("out.parquet")["code"].to_pylist() == [row["code"] or None for row in rows]
+    assert run(*arguments, "--output", "out.json")[0] == 0
+    assert json.loads((tmp_path / "out.json").read_bytes()) == list(map(json.loads, out.splitlines()))
     assert len(json.loads(run("code", "肾癌", "--table", TABLE, "--top", 3)[1])["codes"]) == 3
     for further, status in (["--output", "out.csv"], 1), (["--output", "out.doc"], 2), (["胃癌"], 2):
         assert run(*arguments, *further)[0] == status
@@ -282,3 +284,8 @@ def test_a_name_gets_its_finest_code_and_a_rival_code_is_named(tmp_path, caplog)
     coder = hf_cner.coder(write_rows(tmp_path / "t.tsv", rows))
     assert list(map(codes, coder(["甲病", "乙病"]))) == [["X1.01+Y2*"], ["K1"]]
     assert "second code" in caplog.text and "5)" in caplog.text
+
+
+def test_an_input_without_terms_is_not_passed_in_silence(run):
+    Path("terms.txt").touch()
+    assert "0 terms" in run("code", "--input", "terms.txt", "--table", TABLE)[2]

@@ -175,3 +175,8 @@ def test_markup_stays_text_on_the_page(tab, tmp_path):
     tab.locator("#frequent button").click()
     assert tab.text_content(".text") == tab.input_value("#query") == MARKUP and tab.is_visible("article")
     assert (tab.locator("script").count(), tab.locator("img").count()) == (1, 0)
+
+
+def test_the_page_names_a_text_column_in_chinese(tmp_path):
+    write_file(tmp_path / "page.html", [(Note("1", "", columns={"text_column": "主诉"}), [])], SCHEMA, "html")
+    assert "来源列：主诉" in (tmp_path / "page.html").read_text("utf-8")

@@ -32,7 +32,9 @@ def code(
         Path | None, Option(metavar="FILE", help="Rows of a mention and then its names or codes, to learn from.")
     ] = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Save the coder, for --table and tag's --codes.")] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="Write here: .jsonl, .csv, .xlsx or .parquet.")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write here: .jsonl, .json, .csv, .xlsx or .parquet.")
+    ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output or the saved coder.")] = False,
     min_score: Annotated[
         float | None, Option(min=0, max=1, metavar="P", help="Give no code with a lower chance. The default is 0.85.")
@@ -114,7 +116,7 @@ def _code_all(coder: "Coder", terms: Iterable[Note | BadRow], top: int | None, o
         console.results.print(table(["text", "code", "name", "score"], rows))
     else:
         sys.stdout.writelines(json_lines(coded()))
-    if output or counts["terms"] > 1 or counts["without"]:
+    if output or counts["terms"] != 1 or counts["without"]:
         hint = "; --top 5 lists the likeliest" if counts["without"] and not top else ""
         start = f"wrote {output}: " if output else ""
         say(f"{start}{counted(counts['terms'], 'term')}, {counts['without']:,} without a code{hint}")

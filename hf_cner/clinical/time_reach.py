@@ -9,6 +9,7 @@ from hf_cner.clinical.word_lists import WordLists, any_of
 
 _CLAUSE = re.compile("[^,;。\n]*")
 _SENTENCE = re.compile('(?:[^。\n]++|。(?=[”"\\\\]))*+')  # a quoted complaint may hold a full stop
+_LINE_BREAK = re.compile(" *+\n[ \n]*")
 _REPORT = re.compile("[:示]|回报|诊断|术中")
 _FIRST_ITEM = re.compile("[:示“] ?1[.、,]")
 _ITEM = re.compile(" *[1-9][.、, ](?![0-9])")
@@ -65,6 +66,9 @@ class ReachReader:
             is_numbered = is_numbered or bool(_FIRST_ITEM.search(text, start, end))
             is_onset = is_onset or bool(_ONSET.search(text, start, end))
             start = end + 1
+            if line_break := _LINE_BREAK.match(text, start, limit):
+                # It may be a wrap or a new paragraph, so only the next words can carry the story on.
+                start, is_stay, is_report = line_break.end(), False, False
             opening_end = _end_of(_CLAUSE, text, start, min(limit, start + 20))
             if self._continues.match(text, start) or (is_onset and self._visit.search(text, start, opening_end)):
                 goes_on = True

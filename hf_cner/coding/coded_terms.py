@@ -1,4 +1,4 @@
-"""Writing terms with their codes: as JSON Lines, or as a table with a row for each code."""
+"""Writing terms with their codes: as JSON, or as a table with a row for each code."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ from hf_cner.model.errors import CnerError
 
 Coded = tuple[Note, list[dict[str, Any]]]  # a term, and its codes
 
-_SUFFIXES = (".jsonl", ".csv", ".xlsx", ".parquet")
+_SUFFIXES = (".jsonl", ".json", ".csv", ".xlsx", ".parquet")
 _NO_CODE = {"code": None, "name": None, "score": None}
 
 
@@ -53,6 +53,8 @@ def write_coded(path: Path, coded: Iterable[Coded]) -> None:
     with replacing(path, private=True) as draft:
         if write := writers.get(path.suffix.lower()):
             write(draft, table_rows(coded), _CodeRows())
+        elif path.suffix.lower() == ".json":
+            draft.write_text("[\n" + ",".join(json_lines(coded)) + "]\n", encoding="utf-8", newline="")
         else:
             with draft.open("w", encoding="utf-8", newline="") as stream:
                 stream.writelines(json_lines(coded))

@@ -11,7 +11,7 @@ from hf_cner.io.writers.named import KINDS, kinds_of_labels, named_findings, sta
 from hf_cner.io.writers.rendering import Mark, write_page
 from hf_cner.io.writers.rows import Finding, Tagged
 from hf_cner.io.writers.schema import Schema
-from hf_cner.io.writers.wording import ASSERTION_WORDS, brief_fields
+from hf_cner.io.writers.wording import ASSERTION_WORDS, KEPT_HEADINGS, brief_fields
 
 SCRIPT = Path(__file__).with_name("templates") / "findings.js"
 
@@ -34,6 +34,7 @@ def write_findings_page(path: Path, tagged: Iterable[Tagged], schema: Schema) ->
         notes=((note, *_marks_and_entries(findings, schema)) for note, findings in tagged),
         grouped=partial(_grouped, kinds=kinds_of_labels(schema)),
         assertion_words=ASSERTION_WORDS,
+        kept_headings=KEPT_HEADINGS,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # the page allows no other script
     )

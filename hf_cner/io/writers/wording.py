@@ -16,6 +16,7 @@ ASSERTION_WORDS = {
     "absent": "否定",
 }
 FLAG_WORDS = {"high": "偏高", "low": "偏低", "positive": "阳性", "negative": "阴性"}
+KEPT_HEADINGS = {"text_column": "来源列"}
 SAID_LAST = ("section", "time", "historical")  # a result or a dose belongs next to the name
 
 

@@ -12,10 +12,9 @@ from hf_cner.io.writers.rows import Finding, Tagged
 from hf_cner.io.writers.schema import Schema
 from hf_cner.io.writers.sheets import Book, Heading, new_book
 from hf_cner.io.writers.tables import FindingsTable
-from hf_cner.io.writers.wording import ASSERTION_WORDS, FLAG_WORDS, brief_fields, one_line
+from hf_cner.io.writers.wording import ASSERTION_WORDS, FLAG_WORDS, KEPT_HEADINGS, brief_fields, one_line
 
 OTHER_TYPES, NOT_CERTAIN, DENIED = "其他类型", "可疑、过敏、家族史等", "否定"
-KEPT_HEADINGS = {"text_column": "来源列"}
 OPENING_LENGTH = 40
 LIST_LENGTH = 2_000
 
