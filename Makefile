@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: run test lint
 
 run: .venv/.with-base
-	@$(BIN)/hf-cner tag "患者上腹部疼痛，无恶心呕吐，行胃癌根治术后予奥沙利铂化疗。"
+	@$(BIN)/hf-cner tag "高血压病史10年，否认糖尿病。肌酐201umol/L↑，予氨氯地平5mg qd。"
 
 test: .venv/.with-dev
 	$(BIN)/python -m pytest -q

@@ -31,7 +31,7 @@ def require_torch(purpose: str) -> None:
     from importlib.util import find_spec
 
     if not (find_spec("torch") and find_spec("transformers")):
-        raise CnerError(f"{purpose} needs PyTorch and transformers, which the lean install lacks: pip install hf-cner")
+        raise CnerError(f"{purpose} needs PyTorch and transformers, which the lean install lacks")
 
 
 def default_threads() -> int:

@@ -52,7 +52,7 @@ def serve(
         device=device,
     )
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise CnerError("the service needs FastAPI and uvicorn: pip install 'hf-cner[serve]'")
+        raise CnerError("the service needs FastAPI and uvicorn: install the extra hf-cner[serve]")
     from hf_cner.inference.service.server import run_service
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes the signal on once it has answered all
