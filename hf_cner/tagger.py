@@ -184,7 +184,7 @@ class Tagger:
         if isinstance(chosen, str):
             raise CnerError(f"{setting} must be a list of labels, not a string")
         if unknown := [label for label in chosen if label not in self._labels]:
-            raise CnerError(f"{setting} names {unknown[0]}, but the labels are {', '.join(self._labels)}")
+            raise CnerError(f"{setting}: there is no label {unknown[0]}; the labels are {', '.join(self._labels)}")
 
     def _require_one_model(self) -> None:
         if (count := len(self._panel.checkpoints)) > 1:

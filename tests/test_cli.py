@@ -149,7 +149,7 @@ def test_running_out_of_memory_gives_one_line(run, monkeypatch, library):
 def test_a_missing_package_is_named_before_the_tagging(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     status, _, errors = run("tag", "发热", "--output", "out.parquet")
-    assert (status, errors.count("\n")) == (1, 1) and "pip install pyarrow" in errors and not os.listdir()
+    assert (status, errors.count("\n")) == (1, 1) and "pip install pyarrow" in errors and not any(Path().iterdir())
 
 
 def test_a_full_disk_gives_a_clear_error_and_keeps_the_earlier_output(run, model_dir, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from marked_notes import LABELS, annotate, tag
 
-from hf_cner.clinical.site import MAX_SITES
+from hf_cner.clinical.context.site import MAX_SITES
 from hf_cner.data.roles import role_masks
 from hf_cner.model.errors import CnerError
 

@@ -27,7 +27,10 @@ def contents(path):
 @pytest.mark.parametrize(
     "call",
     [
-        *(f"tag --input gold.jsonl --overwrite --output out.{suffix}" for suffix in ("jsonl", "csv", "xlsx", "parquet", "html")),
+        *(
+            f"tag --input gold.jsonl --overwrite --output out.{suffix}"
+            for suffix in ("jsonl", "csv", "xlsx", "parquet", "html")
+        ),
         "convert --overwrite gold.jsonl out.conll",
         "evaluate --data gold.jsonl --predictions gold.jsonl --report out.html",
         "train --data gold.jsonl --recipe short.toml --overwrite --resume --output out",

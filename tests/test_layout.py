@@ -28,3 +28,8 @@ def test_imports_flow_one_way(path):
                 assert rank(target) <= rank(module), target
         elif isinstance(node, ast.Import) and any(alias.name == "hf_cner" for alias in node.names):
             assert rank(module) >= ORDER.index("starter.build")
+
+
+def test_no_two_files_share_a_name():
+    names = [path.name for path in MODULES if path.name != "__init__.py"]
+    assert sorted(names) == sorted(set(names))

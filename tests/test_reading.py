@@ -69,6 +69,13 @@ def test_an_entity_across_a_forced_cut_is_whole(start):
     assert triples(found) == [(start, start + 4, "药物")]
 
 
+def test_no_entity_lies_in_the_blanks_between_sentences(any_model, tokenizer):
+    texts = ["\n\n咳嗽\n\n\n发热。  \r\n 痛 \n", "\n" * 500]
+    stock = transformers.pipeline("token-classification", any_model, tokenizer=tokenizer, aggregation_strategy="simple")
+    for ner in (CnerEnsemblePipeline(any_model, tokenizer), stock):
+        assert all(entity["word"].strip() for found in ner(texts) for entity in found)
+
+
 def test_script_and_wraps_change_no_entity(any_model, tokenizer):
     ner = CnerEnsemblePipeline(any_model, tokenizer)
     plain, changed = ner(["无恶心、呕吐，发热，头晕", "無噁心、\r\n嘔吐，\n發熱，頭暈"])

@@ -15,7 +15,7 @@ from hf_cner.coding.coded_terms import Coded, check_suffix, json_lines, table_ro
 from hf_cner.coding.term_inputs import read_terms
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.files import existing
-from hf_cner.io.plain.headings import comma_parts
+from hf_cner.io.plain.column_names import comma_parts
 from hf_cner.io.protection import protect_existing, protect_inputs
 from hf_cner.io.writers.outputs import check_output
 from hf_cner.model.errors import CnerError

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from hf_cner.clinical.annotator import Annotator
-from hf_cner.clinical.assertion import AssertionRules
 from hf_cner.clinical.codes import Codes
-from hf_cner.clinical.dose import DoseRules
-from hf_cner.clinical.historical import HistoricalRules
-from hf_cner.clinical.naming import NameRules
-from hf_cner.clinical.section import SectionRules
-from hf_cner.clinical.site import SiteRules
-from hf_cner.clinical.stage import StageRules
-from hf_cner.clinical.timing import TimeRules
-from hf_cner.clinical.value import ValueRules
+from hf_cner.clinical.context.assertion import AssertionRules
+from hf_cner.clinical.context.naming import NameRules
+from hf_cner.clinical.context.site import SiteRules
+from hf_cner.clinical.numbers.dose import DoseRules
+from hf_cner.clinical.numbers.stage import StageRules
+from hf_cner.clinical.numbers.value import ValueRules
+from hf_cner.clinical.timeline.historical import HistoricalRules
+from hf_cner.clinical.timeline.section import SectionRules
+from hf_cner.clinical.timeline.timing import TimeRules
 from hf_cner.data.fields import Field
 from hf_cner.model.errors import CnerError
 

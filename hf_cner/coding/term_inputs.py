@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from hf_cner.data.notes import BadRow, Note
+from hf_cner.io.plain.column_names import may_hold_text, simplified
 from hf_cner.io.plain.grids import read_grids
-from hf_cner.io.plain.headings import may_hold_text, simplified
 from hf_cner.io.plain.inputs import read_inputs
 from hf_cner.io.plain.kinds import GRID_SUFFIXES, real_suffix
 from hf_cner.model.errors import CnerError

@@ -68,7 +68,7 @@ class TaggingJob:
 
         rows: Iterable[Note | BadRow]
         if isinstance(source, str | Path):
-            from hf_cner.io.plain.headings import comma_parts
+            from hf_cner.io.plain.column_names import comma_parts
             from hf_cner.io.plain.inputs import read_inputs
             from hf_cner.io.plain.note_tables import TEXT_COLUMN
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from hf_cner.io.files import StrPath, existing
+from hf_cner.io.plain.column_names import simplified
 from hf_cner.io.plain.delimited import TextRow
 from hf_cner.io.plain.grids import read_grids
-from hf_cner.io.plain.headings import simplified
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 

@@ -26,7 +26,7 @@ from .network_inputs import NetworkInputs
 from .pipeline import CnerEnsemblePipeline
 from .publishing import local_copy, push_checkpoint
 from .quiet import quietly
-from .sentences import BLOCK_SIZE, START, WRAP, Block, blocks, to_offsets
+from .sentences import BLANKS, BLOCK_SIZE, START, WRAP, Block, blocks, to_offsets
 from .spans import Spans
 from .stored_format import FORMAT_VERSION
 from .tags import UNKNOWN, spans_to_logits, spread_over_words
@@ -118,7 +118,8 @@ class CnerModel(PreTrainedModel):
         if attention_mask is not None:
             is_read &= attention_mask.bool().cpu().numpy()
         features = {name: array[is_read] for name, array in arrays.items()}
-        features["sentence_starts"][(is_read.cumsum(1) == 1)[is_read]] = START
+        flags = features["sentence_starts"]
+        flags[(is_read.cumsum(1) == 1)[is_read] & (flags != BLANKS)] = START  # a caller's truncation may have cut one
 
         loss = logits = None
         if labels is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .labels import entity_types, layer_numbers
 from .posterior import Layer, Posterior
-from .sentences import FORCED_CUT, Block, blocks, to_offsets
+from .sentences import BLANKS, FORCED_CUT, Block, blocks, to_offsets
 from .spans import Spans, join_spans
 from .voting import Assembly, Opinion, Vote, flat_in_layers
 
@@ -57,7 +57,8 @@ def decode(
 ) -> Spans:
     """The spans of all sentences, in text order."""
     cuts = to_offsets(sentence_starts)
-    starts, ends = cuts[:-1], cuts[1:]
+    has_text = sentence_starts[cuts[:-1]] != BLANKS
+    starts, ends = own_starts, own_ends = cuts[:-1][has_text], cuts[1:][has_text]
     is_forced = sentence_starts[starts] == FORCED_CUT
     if has_forced_cuts := np.count_nonzero(is_forced):
         starts, ends = _with_context(starts, ends, is_forced)
@@ -67,7 +68,7 @@ def decode(
         spans = Spans(block.origins[found.starts], block.origins[found.ends - 1] + 1, found.labels, found.scores)
         if has_forced_cuts:  # a span is for the piece that it starts in to find
             owners = block.sentences[block.offsets.searchsorted(found.starts, "right") - 1]
-            spans = spans.select((cuts[owners] <= spans.starts) & (spans.starts < cuts[owners + 1]))
+            spans = spans.select((own_starts[owners] <= spans.starts) & (spans.starts < own_ends[owners]))
         return spans
 
     work = list(blocks(starts, ends))

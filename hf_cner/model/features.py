@@ -9,7 +9,7 @@ import numpy as np
 from .compiling import compiled, compiled_part
 from .folding import FOLD, NEWLINE, TRADITIONAL, code_points, to_text
 from .matcher import Matcher
-from .sentences import START, mark_sentences, to_offsets
+from .sentences import BLANKS, START, mark_sentences, to_offsets
 from .text import TextBatch
 
 Features = dict[str, np.ndarray]
@@ -60,7 +60,9 @@ class Featurizer:
         """Compute the named features. A text's rows depend on that text alone."""
         codes = batch.codes if self._folding is FOLD else self._folding.take(batch.written)
         sentence_starts = mark_sentences(codes, batch.offsets)
-        sentences = to_offsets(sentence_starts == START)  # words and terms reach across a forced cut
+        sentences = to_offsets(
+            (sentence_starts == START) | (sentence_starts == BLANKS)
+        )  # words and terms reach across a forced cut
         features = {"sentence_starts": sentence_starts, "char_ids": self._char_ids.take(codes, mode="clip")}
         if "char_codes" in names:
             features["char_codes"] = codes.astype(np.int64)

@@ -10,8 +10,9 @@ from .folding import NEWLINE, SPACE
 
 MAX_SENTENCE_LENGTH = 200
 BLOCK_SIZE = 2048  # characters, padding included
-# The values of `sentence_starts`. An entity may lie across a forced cut. Only the tokenizer keeps wraps.
-START, FORCED_CUT, WRAP = 1, 2, 3
+# The values of `sentence_starts`. An entity may lie across a forced cut, and none lies in blanks.
+# Only the tokenizer keeps wraps.
+START, FORCED_CUT, WRAP, BLANKS = 1, 2, 3, 4
 _FULL_STOP, _SEMICOLON, _COMMA, _LIST_COMMA = map(ord, "。;,、")
 
 
@@ -31,7 +32,8 @@ def _mark_sentences(codes: np.ndarray, offsets: np.ndarray, flags: np.ndarray) -
     for text in range(len(offsets) - 1):
         start, flag = offsets[text], START
         while start < offsets[text + 1]:
-            flags[start] = flag
+            is_blank = codes[start] == SPACE or codes[start] == NEWLINE  # noqa: SIM109
+            flags[start] = BLANKS if is_blank else flag
             start, flag = _sentence_end(codes, start, offsets[text + 1])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from .compiling import compiled, compiled_part
 from .folding import CODE_POINTS, NEWLINE, SPACE
 
-_NARROWEST, _WIDEST = 29, 260  # the widths that are searched
+_NARROWEST, _WIDEST = (15, 29), 260  # the widths that are searched, in characters and in columns
 _NARROWEST_LONE_WRAP = 28  # characters
 _MANY = 3  # full lines that are no accident
 _LONGEST_WORD = 20
@@ -170,7 +170,7 @@ def _common_width(lines: np.ndarray, count: int, votes: np.ndarray) -> tuple[int
         for width in range(_WIDEST):
             votes[width] = 0
         for number in range(count):
-            line, width = lines[number], _NARROWEST
+            line, width = lines[number], _NARROWEST[unit]
             while width < _WIDEST and (width < line.least[unit] or width <= line.most[unit]):
                 votes[width] += -8 if width < line.least[unit] else 5 if width == line.width[unit] else 4
                 width += 1

@@ -11,7 +11,7 @@ from hf_cner.io.labelled.drafts import Draft
 from hf_cner.io.labelled.offsets import UTF16
 from hf_cner.io.labelled.span_lists import SPAN_LIST_KEYS, as_list, read_spans, take
 from hf_cner.io.labelled.token_tags import parse_tag, tagged_draft
-from hf_cner.io.plain.headings import TEXT_NAMES, may_hold_text, simplified
+from hf_cner.io.plain.column_names import TEXT_NAMES, may_hold_text, simplified
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from hf_cner.io.plain.headings import (
+from hf_cner.io.plain.column_names import (
     ID_NAMES,
     TEXT_NAMES,
     comma_parts,

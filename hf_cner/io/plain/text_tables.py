@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from hf_cner.io.plain.column_names import ID_NAMES, TEXT_NAMES, comma_parts, could_be_a_name, may_hold_text, simplified
 from hf_cner.io.plain.columns import Columns, Header
 from hf_cner.io.plain.delimited import NO_SEPARATOR, SEPARATORS, Delimited, first_lines, have_key_column, preview
-from hf_cner.io.plain.headings import ID_NAMES, TEXT_NAMES, comma_parts, could_be_a_name, may_hold_text, simplified
 from hf_cner.model.errors import CnerError
 
 HEADER_SEARCH_ROWS = 30

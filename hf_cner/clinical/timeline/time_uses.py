@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from typing import Literal, NamedTuple
 
-from hf_cner.clinical.dates import Mention
+from hf_cner.clinical.timeline.dates import Mention
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
 
 _LONGEST_GAP = 6  # unknown characters between a finding and its duration, or between the findings of a list

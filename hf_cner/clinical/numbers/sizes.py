@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hf_cner.clinical.numbers.quantities import Measurement
 from hf_cner.clinical.numerals import NUMBER, read_number
-from hf_cner.clinical.quantities import Measurement
 from hf_cner.clinical.word_lists import WordLists, any_of, skip
 
 REACH = 160  # characters from a size back to its lesion

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hf_cner.clinical.clauses import STATEMENT, claim, rate_clause
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.clauses import STATEMENT, claim, rate_clause
+from hf_cner.clinical.context.cues import (
     ADVICE,
     ALLERGY,
     BLANK,

@@ -2,8 +2,8 @@
 
 import re
 
+from hf_cner.clinical.numbers.quantities import BRACKETED_REFERENCE, GAP, RANGE, REFERENCE, Measurement, QuantityReader
 from hf_cner.clinical.numerals import read_number
-from hf_cner.clinical.quantities import BRACKETED_REFERENCE, GAP, RANGE, REFERENCE, Measurement, QuantityReader
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, skip
 
 # What may stand between a name and its result, besides the links.

@@ -8,7 +8,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.cues import (
     ASSERTS,
     BODY_PART,
     CARE,
@@ -33,7 +33,7 @@ from hf_cner.clinical.cues import (
     VERB,
     WITHIN,
 )
-from hf_cner.clinical.tokens import TokenReader, token_reader
+from hf_cner.clinical.context.tokens import TokenReader, token_reader
 from hf_cner.data.fields import Column, Field
 from hf_cner.model.compiling import compiled, compiled_part
 

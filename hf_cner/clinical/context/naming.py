@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.site import site_finder
+from hf_cner.clinical.context.site import site_finder
 from hf_cner.data.fields import Column, Field
 from hf_cner.model.folding import FOLD, to_text
 

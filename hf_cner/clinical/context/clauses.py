@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.cues import (
     ABSENT,
     BODY_PART,
     CARE,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.cues import (
     ABSENT,
     ADJACENT,
     ADVICE,
@@ -30,9 +30,9 @@ from hf_cner.clinical.cues import (
     UNCERTAIN,
     UNRELATED,
 )
-from hf_cner.clinical.reach_ahead import claim_ahead
-from hf_cner.clinical.reach_back import claim_back
-from hf_cner.clinical.reach_wide import claim_widely
+from hf_cner.clinical.context.reach_ahead import claim_ahead
+from hf_cner.clinical.context.reach_back import claim_back
+from hf_cner.clinical.context.reach_wide import claim_widely
 from hf_cner.model.compiling import compiled, compiled_part
 
 _CANCEL_DISTANCE = 4  # unknown characters between a cue and the word that changes its sense

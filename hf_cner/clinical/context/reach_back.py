@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hf_cner.clinical.clauses import claim, closes_phrase
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.clauses import claim, closes_phrase
+from hf_cner.clinical.context.cues import (
     ABSENT,
     ALLERGY,
     ALTERNATIVE,

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 
-from hf_cner.clinical.dates import Mention
-from hf_cner.clinical.time_uses import Layout
+from hf_cner.clinical.timeline.dates import Mention
+from hf_cner.clinical.timeline.time_uses import Layout
 from hf_cner.clinical.word_lists import WordLists, any_of
 
 _CLAUSE = re.compile("[^,;。\n]*")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.dosage import Dose, work_out
-from hf_cner.clinical.orders import QUANTITIES, Order, OrderReader, Part
+from hf_cner.clinical.numbers.dosage import Dose, work_out
+from hf_cner.clinical.numbers.orders import QUANTITIES, Order, OrderReader, Part
 from hf_cner.clinical.players import Player, scenes
 from hf_cner.clinical.word_lists import WordLists, any_of, skip
 from hf_cner.data.fields import Column, Field

@@ -8,10 +8,10 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.dates import DateReader, Mention
 from hf_cner.clinical.headings import heading_finder
-from hf_cner.clinical.time_reach import ReachReader
-from hf_cner.clinical.time_uses import Layout, UseReader
+from hf_cner.clinical.timeline.dates import DateReader, Mention
+from hf_cner.clinical.timeline.time_reach import ReachReader
+from hf_cner.clinical.timeline.time_uses import Layout, UseReader
 from hf_cner.clinical.word_lists import WordLists
 from hf_cner.data.fields import Column, Field
 

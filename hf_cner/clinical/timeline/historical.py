@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
 from hf_cner.clinical.headings import heading_finder
-from hf_cner.clinical.section import Passage, passages
+from hf_cner.clinical.timeline.section import Passage, passages
 from hf_cner.clinical.word_lists import WordLists, any_of
 from hf_cner.data.fields import Column, Field
 

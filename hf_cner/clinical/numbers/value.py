@@ -6,10 +6,10 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.measurements import MeasurementReader
+from hf_cner.clinical.numbers.measurements import MeasurementReader
+from hf_cner.clinical.numbers.quantities import Flag, Measurement
+from hf_cner.clinical.numbers.sizes import Lesion, SizeReader
 from hf_cner.clinical.players import Player, outermost, scenes
-from hf_cner.clinical.quantities import Flag, Measurement
-from hf_cner.clinical.sizes import Lesion, SizeReader
 from hf_cner.clinical.word_lists import WordLists
 from hf_cner.data.fields import Column, Field
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hf_cner.clinical.annotator import Reading
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.cues import (
     ABSENT,
     ALLERGY,
     BACKWARD,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_cner.clinical.clauses import (
+from hf_cner.clinical.context.clauses import (
     BARE_LIST,
     LONGEST_ITEM,
     STATEMENT,
@@ -11,7 +11,7 @@ from hf_cner.clinical.clauses import (
     closes_phrase,
     rate_clause,
 )
-from hf_cner.clinical.cues import (
+from hf_cner.clinical.context.cues import (
     ABSENT,
     ADJACENT,
     BLANK,

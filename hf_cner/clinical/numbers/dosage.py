@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from typing_extensions import TypedDict
 
+from hf_cner.clinical.numbers.orders import ASIDE, CODES, DAY, EACH, PACK, Kind, Part
 from hf_cner.clinical.numerals import tidy
-from hf_cner.clinical.orders import ASIDE, CODES, DAY, EACH, PACK, Kind, Part
 
 _PORTIONS = ("滴", "喷", "吸")  # of a bottle
 PartsByKind = defaultdict[Kind, list[Part]]

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import numpy as np
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.cues import ASSERTIONS
-from hf_cner.clinical.scopes import find_cues
-from hf_cner.clinical.tokens import token_reader
+from hf_cner.clinical.context.cues import ASSERTIONS
+from hf_cner.clinical.context.scopes import find_cues
+from hf_cner.clinical.context.tokens import token_reader
 from hf_cner.data.fields import Column, Field
 
 _NAMES = np.array(ASSERTIONS, object)

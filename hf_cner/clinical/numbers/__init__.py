@@ -1,0 +1,1 @@
+"""Values, stages and doses."""

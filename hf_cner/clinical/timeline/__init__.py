@@ -1,0 +1,1 @@
+"""Sections, times and the past history."""
