@@ -133,6 +133,16 @@ tag_here_and_in_a_fork()
     )
 
 
+def test_onnx_runtimes_telemetry_is_off(saved, tmp_path, monkeypatch):
+    """With it on, ONNX Runtime keeps a device id and a queue of events in the home folder."""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    (home := tmp_path / "home").mkdir()
+    code = "import hf_cner, os, sys; hf_cner.pipeline(sys.argv[1])('痛'); print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert python(code, saved, HOME=str(home)).stdout == "1\n"
+    assert list(home.rglob("*")) == []
+
+
 def test_the_cache_follows_an_edit_to_an_imported_file(tmp_path):
     package = tmp_path / "loops"
     package.mkdir()

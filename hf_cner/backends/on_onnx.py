@@ -1,9 +1,9 @@
 """Running a checkpoint in ONNX Runtime, on a CPU."""
 
+import os
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
 from safetensors.numpy import load_file
 
 from hf_cner.model.decoding import Decoder
@@ -15,7 +15,12 @@ from hf_cner.model.stored_format import STROKES, TERMS, TOKENIZER_CONFIG, VOCABU
 from hf_cner.model.text import TextBatch
 from hf_cner.model.voting import Opinion
 
-onnxruntime.disable_telemetry_events()
+# By default ONNX Runtime reports to its maker over the network, from its import on. Nothing may leave the machine.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime  # noqa: E402
+
+onnxruntime.disable_telemetry_events()  # for Windows' own tracing, and where the caller imported it first
+
 _CRF_SCORES = ("start_transitions", "transitions", "end_transitions")
 
 
