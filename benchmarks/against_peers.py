@@ -47,10 +47,10 @@ def draw(rows: dict[str, dict]) -> None:
         if "f1" in row:
             colour = "tab:red" if name in OURS else "tab:gray"
             axes.scatter(row["speed"], row["f1"], color=colour)
-            label = f"hf_cner {name}" if name in OURS else name
             placing = {"textcoords": "offset points", "ha": "right", "va": "center"}
-            axes.annotate(label, (row["speed"], row["f1"]), (-7, 0), c=colour, **placing)
+            axes.annotate(name, (row["speed"], row["f1"]), (-7, 0), c=colour, **placing)
     axes.set(xscale="log", xlabel="characters a second, one core", ylabel="strict F, CCKS-2018 test")
+    axes.set_title("hf_cner (red) and its peers")
     axes.margins(0.13)
     axes.grid(alpha=0.25)
     figure.savefig(CHART, dpi=110)
