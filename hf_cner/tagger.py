@@ -70,7 +70,8 @@ class Tagger:
         self.fields = choose_fields(fields)
         if codes and fields is not None and "codes" not in fields:
             raise CnerError("a coder was given, but fields leaves out codes")
-        names = [model or "starter"] if isinstance(model, str | os.PathLike | None) else model
+        model = "starter" if model is None else model
+        names = [model] if isinstance(model, str | os.PathLike) else model
         self._panel = Panel([Checkpoint(model_folder(name, revision, token), device, threads) for name in names])
         panel = self._panel
         self._dictionary = None if dictionary is None else Dictionary(dictionary, panel.labels, panel.layer_of)

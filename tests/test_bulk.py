@@ -101,7 +101,7 @@ def test_two_workers_write_and_say_what_one_does(tmp_path, model_dir, source, ca
 
 
 def test_a_workers_error_keeps_its_message(tmp_path, model_dir, source):
-    with pytest.raises(CnerError, match="site_labels names 无此"):
+    with pytest.raises(CnerError, match="there is no label 无此"):
         TaggingJob(source, model_dir, workers=2, site_labels=["无此"]).save(tmp_path / "out.jsonl")
     assert not list(tmp_path.glob("out*"))
 
