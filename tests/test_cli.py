@@ -259,3 +259,8 @@ def test_a_terminal_names_a_section_where_it_begins(run, monkeypatch):
     _, output, _ = run("tag", "主诉：咳嗽、发热。过去史：高血压、糖尿病。")
     findings = output.partition("details")[2]
     assert "糖尿病" in findings and (findings.count("主诉"), findings.count("既往史")) == (1, 1)
+
+
+def test_a_text_that_the_locale_could_not_decode_is_refused(run):
+    status, output, errors = run("tag", "发热".encode().decode("ascii", "surrogateescape"))
+    assert (status, output) == (2, "") and "PYTHONUTF8" in errors

@@ -11,6 +11,7 @@ from hf_cner.cli import console, options
 from hf_cner.cli.console import results, say
 from hf_cner.cli.options import as_wrong_call, counted, repeated
 from hf_cner.data.notes import Note
+from hf_cner.io.files import is_damaged
 from hf_cner.io.protection import protect_existing
 from hf_cner.io.writers.outputs import FORMATS, check_output, choose_format
 from hf_cner.model.errors import CnerError
@@ -65,6 +66,8 @@ def tag(
     """
     if (text is None) == (input is None):
         raise BadParameter("give either a TEXT or --input PATH")
+    if text and is_damaged(text):
+        raise BadParameter("TEXT is not valid in this terminal's encoding: set PYTHONUTF8=1, or use --input")
     if text is not None and (lines or encoding or text_columns or id_column or keep_columns):
         raise BadParameter("--lines, --encoding and the column options need --input")
     if text and text.isascii() and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a long text)
