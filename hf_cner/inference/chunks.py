@@ -10,6 +10,7 @@ from hf_cner.data.roles import DEFAULT_ROLES
 from hf_cner.io.writers.rows import Finding, encode_row
 from hf_cner.io.writers.schema import Schema
 from hf_cner.model.errors import CnerError
+from hf_cner.model.notes_in import in_groups
 from hf_cner.tagger import Tagger
 
 CHUNK_SIZE = 1 << 16  # characters; more would take a worker's memory towards 300 MB, for little speed
@@ -19,15 +20,7 @@ T = TypeVar("T")
 
 
 def chunked(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
-    chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += length(item) + NOTE_WEIGHT
-        if size >= CHUNK_SIZE:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    return in_groups(items, lambda item: length(item) + NOTE_WEIGHT, CHUNK_SIZE)
 
 
 class TaggedChunk(NamedTuple):

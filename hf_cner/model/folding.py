@@ -8,6 +8,8 @@ from .simplified import PAIRS
 
 CODE_POINTS = 0x110000
 SPACE, NEWLINE = ord(" "), ord("\n")
+# Latin, Greek, Roman numerals and full-width Latin.
+CAPITALS = (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B))
 
 
 def code_points(text: str) -> np.ndarray:
@@ -19,14 +21,13 @@ def to_text(codes: np.ndarray) -> str:
 
 
 TRADITIONAL, _SIMPLIFIED = code_points(PAIRS).reshape(-1, 2).T
-_TO_SIMPLIFIED = str.maketrans(PAIRS[::2], PAIRS[1::2])
 
 
 def _fold_table() -> np.ndarray:
     table = np.arange(CODE_POINTS, dtype=np.uint32)
     table[0xFF01:0xFF5F] -= 0xFEE0  # full-width ASCII
     table[0xD800:0xE000] = 0xFFFD  # lone surrogates, which the segmenter refuses
-    for code in (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B)):
+    for code in CAPITALS:
         table[code] = ord(chr(table[code]).lower())
     table[TRADITIONAL] = _SIMPLIFIED
     for code in range(0x2F00, 0x2FD6):  # Kangxi radicals, which text copied from a PDF has in place of characters
@@ -45,8 +46,3 @@ def fold(text: str) -> str:
     'ct,发热'
     """
     return to_text(FOLD.take(code_points(text)))
-
-
-def simplify(text: str) -> str:
-    """Fold the script alone, for text that people will read."""
-    return text.translate(_TO_SIMPLIFIED)

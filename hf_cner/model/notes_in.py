@@ -1,12 +1,14 @@
 """What our pipelines take as notes, and how much of it they hold at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from .errors import CnerError
 from .text import check_note
 
 CHUNK_SIZE = 1 << 18  # characters whose features are held at once
+
+Item = TypeVar("Item")
 
 
 def as_texts(inputs: Any) -> Iterable[Any]:
@@ -23,14 +25,22 @@ def as_texts(inputs: Any) -> Iterable[Any]:
 
 
 def in_chunks(texts: Iterable[Any]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for text in texts:
-        check_note(text)
-        chunk.append(text)
-        size += len(text)
-        if size >= CHUNK_SIZE:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    return in_groups(texts, _checked_length, CHUNK_SIZE)
+
+
+def in_groups(items: Iterable[Item], weigh: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
+    """Each group ends with the item that brings its weight to `full`."""
+    group, weight = [], 0
+    for item in items:
+        group.append(item)
+        weight += weigh(item)
+        if weight >= full:
+            yield group
+            group, weight = [], 0
+    if group:
+        yield group
+
+
+def _checked_length(text: Any) -> int:
+    check_note(text)
+    return len(text)

@@ -7,7 +7,7 @@ import numpy as np
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
 from hf_cner.clinical.context.site import site_finder
 from hf_cner.data.fields import Column, Field
-from hf_cner.model.folding import FOLD, to_text
+from hf_cner.model.folding import CAPITALS, FOLD, to_text
 
 _LINE_BREAK = re.compile(r" *\n[ \n]*")
 
@@ -18,7 +18,7 @@ _SWOLLEN, _NODES = ("肿大", "增大"), ("淋巴结", "的淋巴结")  # 纵隔
 
 def _fold_but_case() -> np.ndarray:
     table = FOLD.copy()
-    for code in (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B)):
+    for code in CAPITALS:
         table[code] = ord(chr(FOLD[code]).upper())
     return table
 
