@@ -80,6 +80,8 @@ def _build_transformer(member: Member, settings: dict[str, Any]) -> CnerTagger:
         raise CnerError(f"cannot open the encoder {member.encoder}: {str(error).splitlines()[0]}") from error
     opening, *_, closing = pieces("a")["input_ids"]
     config = {key: value for key, value in encoder.config.to_diff_dict().items() if key != "_name_or_path"}
+    if "attention_probs_dropout_prob" in config:
+        config["attention_probs_dropout_prob"] = 0.0  # it takes a tenth of a step on a CPU
     variant = CnerTransformerForTokenClassification
     model = variant(
         variant.config_class(**member.model, **settings, encoder=config, opening_token=opening, closing_token=closing)

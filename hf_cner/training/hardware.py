@@ -20,6 +20,12 @@ def make_accelerator() -> Accelerator:
     return Accelerator(cpu=asked == "cpu", mixed_precision="bf16" if has_bfloat16 else None, kwargs_handlers=handlers)
 
 
+def move_for_training(model: CnerTagger, device: torch.device) -> None:
+    model.to(device)
+    if isinstance(model, CnerTransformerForTokenClassification) and device.type == "cpu":
+        model.encoder.set_attn_implementation("eager")  # the fused kernel's backward pass is slow there
+
+
 def lower_precision(model: CnerTagger) -> torch.autocast:
     """A pre-trained encoder is faster in bfloat16 on a CPU that has it. The small networks gain nothing."""
     is_native = torch.cpu._is_avx512_bf16_supported()  # true of every CPU with AMX too

@@ -16,7 +16,7 @@ from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger
 from hf_cner.training.batching import batches, joined
-from hf_cner.training.hardware import for_cuda, lower_precision, make_accelerator
+from hf_cner.training.hardware import for_cuda, lower_precision, make_accelerator, move_for_training
 from hf_cner.training.recipe import Schedule
 from hf_cner.training.workspace import saving
 
@@ -48,7 +48,7 @@ def fit(
     if accelerator.device.type == "cuda":
         schedule = for_cuda(schedule, step_count(notes, schedule))
     total = math.ceil(step_count(notes, schedule) / workers)
-    model.to(accelerator.device)
+    move_for_training(model, accelerator.device)
     optimizers = _optimizers(model, schedule, sparse=accelerator.device.type == "cpu" and workers == 1)
     wrapped = accelerator.prepare(model)
     if accelerator.scaler:  # only float16 needs Accelerate's optimizers, which cost time at every step

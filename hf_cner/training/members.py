@@ -76,7 +76,7 @@ class MemberJob:
         def judge() -> float:
             return score_model(model, tokenizer, development)["strict"]["f1"]
 
-        can_judge = sum(len(note.entities) for note in development) >= MIN_ENTITIES
+        can_judge = schedule.keep_best and sum(len(note.entities) for note in development) >= MIN_ENTITIES
         state_file = self.folder / f"{target}.state"
         fit(
             model,

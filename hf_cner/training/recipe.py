@@ -29,6 +29,7 @@ class Schedule:
     weight_decay: float = 0.05
     replacement: float = 0.0  # the share of mentions that each epoch swaps for others of their type
     refit_share: float = 0.4  # the refit's epochs, as a share of the first fit's
+    keep_best: bool = True  # score the development notes while training, and end with the weights that did best
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Member:
     variant: str = "bilstm"
     encoder: str = DEFAULT_ENCODER  # for the transformer variant: a Hub id or a folder
     encoder_layers: int = 0  # keep only this many of its layers; 0 keeps all
+    synthetic_notes: int = 0  # it first reads this many from the generator, once; by default the recipe's number
     model: dict[str, Any] = field(default_factory=dict)
     training: Schedule = Schedule()
 
@@ -50,9 +52,12 @@ class Recipe:
     layers: tuple[list[str], ...] = ()  # groups of types that never overlap; by default the notes decide
     growth_entities: int = 3000  # from this many on, fine-tuning also trains the members below; 0 never does
     cw2vec_epochs: int = 0
-    synthetic_notes: int = 0  # each member first reads this many from the generator, once
     averaging: bool = False  # of all members' span probabilities, in place of the per-type vote
     teacher_copies: int = 0  # for distillation: how many altered copies of each labelled note the teacher labels
+
+    @property
+    def synthetic_notes(self) -> int:
+        return max((member.synthetic_notes for member in self.members), default=0)
 
 
 def load_recipe(name: str | os.PathLike[str]) -> Recipe:
@@ -64,7 +69,8 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         model, training = table.pop("model", {}), table.pop("training", {})
-        members = tuple(_member(entry, model, training) for entry in table.pop("members", [{}]))
+        shared = {"synthetic_notes": table.pop("synthetic_notes", 0)}
+        members = tuple(_member(shared | entry, model, training) for entry in table.pop("members", [{}]))
         fine_tuning = _build(Schedule, _FINE_TUNING | table.pop("fine_tuning", {}))
         layers = _layers(table.pop("layers", []))
         recipe = _build(Recipe, table, name=path.stem, members=members, fine_tuning=fine_tuning, layers=layers)

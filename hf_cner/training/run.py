@@ -103,11 +103,11 @@ def _plan(
     folder: Path, material: Material, recipe: Recipe, seed: int, inheritance: Inheritance | None
 ) -> list[MemberJob]:
     synthetic = None
-    if recipe.synthetic_notes and recipe.members:
+    if recipe.synthetic_notes:
         synthetic = SyntheticNotes.suited_to(material.notes, material.layers, recipe.synthetic_notes)
     inherited = inheritance.members if inheritance else []
-    plans = [(model.config.model_type.removeprefix("cner-"), recipe.fine_tuning) for model in inherited]
-    plans += [(member.variant, member.training) for member in recipe.members]
+    plans = [(model.config.model_type.removeprefix("cner-"), recipe.fine_tuning, 0) for model in inherited]
+    plans += [(member.variant, member.training, member.synthetic_notes) for member in recipe.members]
     return [
         MemberJob(
             name=f"{variant} ({number + 1} of {len(plans)})" if len(plans) > 1 else variant,
@@ -117,10 +117,10 @@ def _plan(
             notes=material.notes + material.silver,
             development=material.development,
             refit_notes=material.labelled if recipe.refit and material.held_out else [],
-            synthetic=synthetic if number >= len(inherited) else None,
+            synthetic=replace(synthetic, count=synthetic_notes) if synthetic and synthetic_notes else None,
             rehearsal=inheritance.rehearsal if inheritance and number < len(inherited) else [],
         )
-        for number, (variant, schedule) in enumerate(plans)
+        for number, (variant, schedule, synthetic_notes) in enumerate(plans)
     ]
 
 
