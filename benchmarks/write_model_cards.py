@@ -4,7 +4,7 @@ from pathlib import Path
 
 import results
 
-from hf_cner.cards import render_card
+from hf_cner.model.card import render_card
 
 FOLDER = Path(__file__).parents[1] / "model_cards"
 REMARKS = (

@@ -10,9 +10,9 @@ from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 from transformers.dynamic_module_utils import get_imports
 
-from hf_cner.cards import render_card, write_card
+from hf_cner.cards import write_card
 from hf_cner.model import card as card_module
-from hf_cner.model.card import PACKAGES, with_usage_of
+from hf_cner.model.card import PACKAGES, render_card, with_usage_of
 
 ROOT = Path(__file__).parents[1]
 

@@ -10,8 +10,9 @@ from test_data_labelled import FORMATS, TEXT, native, save
 
 from hf_cner.data.checking import check
 from hf_cner.data.converting import convert
-from hf_cner.data.corpus import read_evaluation_notes, read_predictions
+from hf_cner.data.corpus import read_evaluation_notes
 from hf_cner.data.notes import BadRow, Note
+from hf_cner.data.predictions import read_predictions
 from hf_cner.io.plain.inputs import read_inputs
 from hf_cner.io.term_files import read_dictionary
 from hf_cner.model.errors import CnerError

@@ -14,8 +14,8 @@ import pytest
 from test_data_labelled import TEXT, ccks, jsonl, save
 
 from hf_cner.data.notes import BadRow
-from hf_cner.io import files
 from hf_cner.io import term_files as dictionary
+from hf_cner.io import text_files
 from hf_cner.io.plain.inputs import read_inputs, read_texts
 from hf_cner.io.term_files import read_dictionary
 from hf_cner.model.errors import CnerError
@@ -143,7 +143,7 @@ def test_a_note_past_the_limit_is_a_bad_row(tmp_path, suffix, line):
 
 @pytest.mark.parametrize(("suffix", "line"), [(".csv", 2), (".jsonl", 1)])
 def test_a_row_past_the_limit_is_a_bad_row(tmp_path, monkeypatch, suffix, line):
-    monkeypatch.setattr(files, "MAX_ROW_LENGTH", 100)
+    monkeypatch.setattr(text_files, "MAX_ROW_LENGTH", 100)
     path = write_table(tmp_path / f"a{suffix}", HEADER[:2], [["1", "a" * 200_000], ["2", "b"]])
     assert rows_of(path) == [line, ["2", "b"]]
 

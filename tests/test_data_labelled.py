@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from hf_cner.data.corpus import read_evaluation_notes, read_predictions, read_splits
+from hf_cner.data.corpus import read_evaluation_notes, read_splits
 from hf_cner.data.notes import Entity, Note
+from hf_cner.data.predictions import read_predictions
 from hf_cner.model.errors import CnerError
 
 TEXT = "无恶心，服阿司匹林。"

@@ -12,7 +12,7 @@ from test_data_inputs import rows_of, write_table
 from test_data_labelled import BIO, SPANS, TEXT, conll, contents, jsonl, native, read, save
 
 from hf_cner.data.corpus import read_splits
-from hf_cner.io.plain.grids import read_grid
+from hf_cner.io.plain.grids import read_grids
 from hf_cner.io.plain.inputs import read_inputs, read_texts
 from hf_cner.io.term_files import read_dictionary
 from hf_cner.model.errors import CnerError
@@ -138,7 +138,7 @@ def test_stray_quotes_take_linear_work(tmp_path, monkeypatch):
 def test_any_table_is_a_grid_and_a_dictionary(tmp_path, suffix):
     header, rows = ["编码", "类型", "术语"], [["01", "药物", "1,6-二磷酸果糖"], ["02", "", "腹痛"]]
     path = write_table(tmp_path / f"a{suffix}", header, rows)
-    assert [cells for _, cells in read_grid(path)] == [header, *rows]
+    assert [cells for _, grid in read_grids(path) for _, cells in grid] == [header, *rows]
     assert read_dictionary(path) == [("1,6-二磷酸果糖", "药物"), ("腹痛", None)]
 
 

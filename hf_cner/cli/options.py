@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from hf_cner.io.files import check_encoding
 from hf_cner.io.plain.column_names import comma_parts
+from hf_cner.io.text_files import check_encoding
 from hf_cner.model.errors import CnerError
 
 

@@ -11,8 +11,8 @@ from hf_cner.cli import console, options
 from hf_cner.cli.console import results, say
 from hf_cner.cli.options import as_wrong_call, counted, repeated
 from hf_cner.data.notes import Note
-from hf_cner.io.files import is_damaged
 from hf_cner.io.protection import protect_existing
+from hf_cner.io.text_files import is_damaged
 from hf_cner.io.writers.outputs import FORMATS, check_output, choose_format
 from hf_cner.model.errors import CnerError
 

@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hf_cner.io.files import existing, read_text
+from hf_cner.io.files import existing
+from hf_cner.io.text_files import read_text
 from hf_cner.model.errors import CnerError
 
 Tables = dict[str, dict[str, Any]]

@@ -52,9 +52,9 @@ class CheckReport:
 def check(source: Source, *, encoding: str | None = None) -> CheckReport:
     """Read every split to its end, going on past bad rows and spans.
 
-    >>> report = check("notes.jsonl")
-    >>> report.notes, report.layers, report.readable
-    ({'train': 60}, [['疾病和诊断', '药物'], ['解剖部位']], True)
+    >>> report = check([{"text": "恶心", "entities": [{"start": 1, "end": 3, "label": "独立症状"}]}])
+    >>> report.readable, report.bad_offsets[0].reason
+    (False, 'the span 1..3 is empty or does not fit a note of 2 characters')
     """
     report = CheckReport()
     splits: dict[str, list[Note]] = {}

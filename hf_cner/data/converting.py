@@ -35,8 +35,8 @@ def convert(
     Without `format`, .conll or .bio means CoNLL and .json one JSON array, and the default is JSON Lines. A source with
     several splits needs a folder as `output`. `least_confident` puts the least confident notes first.
 
-    >>> convert("corpus", "converted", "conll")
-    {PosixPath('converted/train.conll'): 600, PosixPath('converted/test.conll'): 400}
+    >>> {path.name: notes for path, notes in convert("examples/notes.jsonl", "notes.conll").items()}
+    {'notes.conll': 60}
     """
     output = Path(output)
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
-from hf_cner.data.notes import Entity, Note
+import numpy as np
+
+from hf_cner.data.notes import Entity, EntityLists, Note
 from hf_cner.io.tally import Tally
+from hf_cner.model.spans import Spans
 
 Layers = list[list[str]]
-EntityLists = Sequence[Sequence[Entity]]
 
 # Two types that overlap less often than either of these do so by an annotator's slip.
 _MIN_OVERLAPS = 5
@@ -77,14 +80,11 @@ def fit_to_layers(notes: Iterable[Note], layers: Layers, tally: Tally | None = N
 
 
 def outermost(entities: Sequence[Entity]) -> list[Entity]:
-    """A flat reading, in text order. Of spans that overlap the longer wins, then the earlier, then the first listed."""
-    taken = bytearray(max((entity.end for entity in entities), default=0))
-    kept = []
-    for entity in sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start)):
-        if taken.find(1, entity.start, entity.end) < 0:
-            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
-            kept.append(entity)
-    return in_text_order(kept)
+    """A flat reading by the rule of `Spans.outermost`, in text order. Of equal spans, the first listed wins."""
+    starts = np.array([entity.start for entity in entities], np.int64)
+    ends = np.array([entity.end for entity in entities], np.int64)
+    spans = Spans(starts, ends, labels=np.arange(len(entities)), scores=np.zeros(len(entities)))
+    return in_text_order(compress(entities, spans.outermost().tolist()))
 
 
 def in_text_order(entities: Iterable[Entity]) -> list[Entity]:

@@ -25,8 +25,10 @@ def load_dataset(
     If the source has no validation split, 20% of its training notes become one, chosen by `seed`. The dataset is built
     in memory, so it is never stale and leaves no notes in a cache folder.
 
-    >>> load_dataset("notes.jsonl")["train"][0]
-    {'id': '7', 'text': '无恶心', 'entities': [{'start': 1, 'end': 3, 'label': '独立症状', 'text': '恶心'}]}
+    >>> load_dataset("examples/notes.jsonl").num_rows
+    {'train': 48, 'validation': 12}
+    >>> load_dataset([{"text": "无恶心", "label": [[1, 3, "独立症状"]]}])["train"][0]
+    {'id': '1', 'text': '无恶心', 'entities': [{'start': 1, 'end': 3, 'label': '独立症状', 'text': '恶心'}]}
     """
     from datasets import Dataset, DatasetDict, Features, List, Value
 

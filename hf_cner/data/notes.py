@@ -1,5 +1,6 @@
 """The types that every reader gives and every writer takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,9 @@ class Entity:
     # Further keys of a JSON entity, such as its assertion. They are written back, and do not tell entities apart.
     attributes: dict[str, Any] | None = field(default=None, compare=False, repr=False)
     source: str = field(default="", compare=False, repr=False)  # "file:line", where it has a line of its own
+
+
+EntityLists = Sequence[Sequence[Entity]]  # a list for each note
 
 
 @dataclass(slots=True)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from hf_cner.data.notes import Entity, Note
-from hf_cner.evaluation.scores import GOLD, EntityLists, count_matches, labels_of, overlapping, rates
+from hf_cner.data.notes import Entity, EntityLists, Note
+from hf_cner.evaluation.scores import GOLD, count_matches, labels_of, overlapping, rates
 from hf_cner.model.folding import fold
 
 ERROR_KINDS = ("boundary", "type", "missed", "spurious")

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hf_cner.evaluation.scores import GOLD, MATCHINGS, EntityLists, count_matches, labels_of, rates
+from hf_cner.data.notes import EntityLists
+from hf_cner.evaluation.scores import GOLD, MATCHINGS, count_matches, labels_of, rates
 
 RESAMPLES = 1000
 
@@ -13,6 +14,10 @@ def intervals(gold: EntityLists, predicted: EntityLists, seed: int = 0) -> dict[
     """95% percentile intervals, laid out like `score`'s result, with a `(low, high)` pair in place of each rate.
 
     Whole notes are drawn, because the entities of one note tend to be right or wrong together.
+
+    >>> drug = Entity(0, 4, "药物")
+    >>> intervals([[drug]] * 10, [[drug]] * 8 + [[], []])["strict"]["recall"]
+    (50.0, 100.0)
     """
     labels = labels_of(gold)
     counts = count_matches(gold, predicted, labels)

@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hf_cner.data.corpus import read_evaluation_notes, read_predictions, read_splits
+from hf_cner.data.corpus import read_evaluation_notes, read_splits
 from hf_cner.data.notes import Entity, Note
+from hf_cner.data.predictions import read_predictions
 from hf_cner.evaluation.analysis import mentions
 from hf_cner.evaluation.provenance import has_learnt, read_record
 from hf_cner.evaluation.report import write_report
@@ -33,6 +34,10 @@ def evaluate(
     Gives `{"strict": {"precision", "recall", "f1"}, "relaxed": {…}, "per_label": {…}, "ignored_labels": […]}`, in
     percent, and `"training_notes": True` if the model learnt from these very notes. `report` names an HTML file to
     write, with intervals and the errors.
+
+    >>> gold = [{"text": "无恶心呕吐", "entities": [{"start": 1, "end": 3, "label": "独立症状"}]}]
+    >>> evaluate(gold, model="starter")["strict"]  # it finds 呕吐 too
+    {'precision': 50.0, 'recall': 100.0, 'f1': 66.66666666666667}
     """
     if (model is None) == (predictions is None):
         raise CnerError("give either a model or predictions")

@@ -21,7 +21,12 @@ Returns:
 
 
 class CnerMetric(evaluate.Metric):
-    """Strict and relaxed entity scores on character offsets."""
+    """Strict and relaxed entity scores on character offsets.
+
+    >>> nausea = {"start": 1, "end": 3, "label": "独立症状"}
+    >>> CnerMetric(keep_in_memory=True).compute(predictions=[[nausea]], references=[[nausea]])["strict"]
+    {'precision': 100.0, 'recall': 100.0, 'f1': 100.0}
+    """
 
     def _info(self) -> evaluate.MetricInfo:
         offset = datasets.Value("int64")

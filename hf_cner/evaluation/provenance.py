@@ -5,14 +5,13 @@ can recognise it, so no single note is identified.
 """
 
 import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from hf_cner.data.notes import Note
-
-RECORD = "training.json"
+from hf_cner.model.errors import CnerError
+from hf_cner.model.stored_format import RECORD, read_json
 
 
 def digest(notes: Iterable[Note]) -> str | None:
@@ -24,10 +23,9 @@ def digest(notes: Iterable[Note]) -> str | None:
 def read_record(folder: Path) -> dict[str, Any]:
     """Empty for a model that lacks one, or whose record is damaged."""
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-    except (OSError, ValueError):
+        return read_json(folder / RECORD)
+    except CnerError:
         return {}
-    return record if isinstance(record, dict) else {}
 
 
 def has_learnt(record: dict[str, Any], notes: Iterable[Note]) -> bool:

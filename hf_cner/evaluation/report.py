@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_cner.data.notes import Note
+from hf_cner.data.notes import EntityLists, Note
 from hf_cner.evaluation.analysis import ERROR_KINDS, Comparison, compare, count_outcomes, score_by_novelty
 from hf_cner.evaluation.bootstrap import intervals
-from hf_cner.evaluation.scores import EntityLists, overlapping, score
+from hf_cner.evaluation.scores import overlapping, score
 from hf_cner.io.writers.rendering import Mark, write_page
 
 FREQUENT_ERRORS = 10

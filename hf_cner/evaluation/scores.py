@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hf_cner.data.layering import EntityLists as EntityLists
 from hf_cner.data.layering import is_flat, outermost
-from hf_cner.data.notes import Entity
+from hf_cner.data.notes import Entity, EntityLists
 from hf_cner.model.errors import CnerError
 
 Span = tuple[int, int]
@@ -25,6 +24,10 @@ def score(gold: EntityLists, predicted: EntityLists) -> dict[str, Any]:
 
     Strict needs the same boundaries and type; relaxed the same type and one shared character. A repeated entity counts
     once. Predicted types that the gold never uses are left out, and named under `ignored_labels`.
+
+    >>> scores = score([[Entity(0, 4, "药物")]], [[Entity(0, 3, "药物"), Entity(5, 7, "手术")]])
+    >>> scores["strict"]["f1"], scores["relaxed"]["f1"], scores["ignored_labels"]
+    (0.0, 100.0, ['手术'])
     """
     labels = labels_of(gold)
     counts = count_matches(gold, predicted, labels).sum(axis=0)
@@ -38,7 +41,11 @@ def score(gold: EntityLists, predicted: EntityLists) -> dict[str, Any]:
 
 
 def comparable(gold: EntityLists, predicted: EntityLists) -> EntityLists:
-    """Flat gold cannot hold a span inside another. So against it, only the outermost predictions of its types count."""
+    """Flat gold cannot hold a span inside another. So against it, only the outermost predictions of its types count.
+
+    >>> comparable([[Entity(0, 2, "诊断"), Entity(5, 6, "部位")]], [[Entity(0, 2, "诊断"), Entity(0, 1, "部位")]])
+    [[Entity(start=0, end=2, label='诊断', score=None)]]
+    """
     if not is_flat(gold):
         return predicted
     labels = set(labels_of(gold))

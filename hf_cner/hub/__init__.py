@@ -12,6 +12,9 @@ def push(model_dir: ModelName, repo_id: str, *, public: bool = False) -> str:
     """Send a model (a folder, or `starter`) with its tokenizer, card and the installed code, and return its URL.
 
     The model is opened first, so a damaged one is never sent.
+
+    >>> push("starter", "our-hospital/cner")  # doctest: +SKIP
+    'https://huggingface.co/our-hospital/cner'
     """
     from hf_cner.backends.loading import load_model  # late, as below: locating a model needs neither
 

@@ -4,7 +4,7 @@ import datetime
 import math
 from typing import Any
 
-from hf_cner.io.files import NOT_TEXT, is_damaged
+from hf_cner.io.text_files import NOT_TEXT, is_damaged
 from hf_cner.model.errors import CnerError
 from hf_cner.model.text import check_note
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from hf_cner.data.notes import BadRow
-from hf_cner.io.files import ROW_TOO_LONG, Readable, read_head, read_lines, read_text
+from hf_cner.io.text_files import ROW_TOO_LONG, Readable, read_head, read_lines, read_text
 
 Row = tuple[str, dict[str, Any]]  # "file:line", and the values by column
 

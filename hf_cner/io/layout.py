@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from hf_cner.io.labelled.ccks import TEXT_SUFFIX, spans_file
-
+CCKS_SUFFIX = ".txtoriginal.txt"
 SPLITS = ("train", "validation", "test")
 _SPLIT_WORDS = {
     "train": re.compile("train(ing)?(set|data)?|训练.+"),
@@ -21,17 +20,29 @@ def split_named(name: str) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def annotation_file(text_file: Path) -> Path | None:
+def _annotation_file(text_file: Path) -> Path | None:
     """Where CCKS or brat would keep the spans of this note."""
-    if text_file.name.endswith(TEXT_SUFFIX):
-        return spans_file(text_file)
+    if text_file.name.endswith(CCKS_SUFFIX):
+        return text_file.with_name(text_file.name.removesuffix(CCKS_SUFFIX) + ".txt")
     return text_file.with_suffix(".ann") if text_file.suffix == ".txt" else None
+
+
+def annotated_pairs(files: list[Path]) -> dict[Path, Path]:
+    """Each CCKS or brat note among the files, and the file of its spans."""
+    present = set(files)
+    return {file: spans for file in files if (spans := _annotation_file(file)) is not None and spans in present}
+
+
+def file_number(name: str) -> str | None:
+    """The number at the end of a note's name: the patient in CCKS-2017, and the id in a submission."""
+    digits = name[len(name.rstrip("0123456789")) :]
+    return (digits.lstrip("0") or "0") if digits else None
 
 
 def with_companions(path: Path) -> list[Path]:
     """The file, and the other half of its CCKS or brat pair if it has one."""
-    for text_file in (path, path.with_name(path.stem + TEXT_SUFFIX), path.with_name(path.stem + ".txt")):
-        spans = annotation_file(text_file)
+    for text_file in (path, path.with_name(path.stem + CCKS_SUFFIX), path.with_name(path.stem + ".txt")):
+        spans = _annotation_file(text_file)
         if spans is not None and path in (text_file, spans) and text_file.is_file() and spans.is_file():
             return [text_file, spans]
     return [path]
@@ -41,12 +52,12 @@ def short_names(files: list[Path], folder: Path) -> dict[Path, str]:
     """A unique name for each file: its stem, or its path within `folder` if any stem is repeated."""
 
     def stem(path: Path) -> str:
-        return path.name.removesuffix(TEXT_SUFFIX) if path.name.endswith(TEXT_SUFFIX) else path.stem
+        return path.name.removesuffix(CCKS_SUFFIX) if path.name.endswith(CCKS_SUFFIX) else path.stem
 
     names = {path: stem(path) for path in files}
     if len(set(names.values())) < len(names):
         names = {path: (path.parent.relative_to(folder) / name).as_posix() for path, name in names.items()}
         counts = Counter(names.values())
-        names = {path: name + path.suffix * (counts[name] > 1) for path, name in names.items()}
+        names = {path: name if counts[name] == 1 else name + path.suffix for path, name in names.items()}
     # A name that is not UTF-8, as from a Windows archive, could not be written out.
     return {path: name.encode(errors="backslashreplace").decode() for path, name in names.items()}

@@ -30,7 +30,8 @@ _UNCUT_COLUMNS = re.compile(r"[,，;|]\s*\D|\s[^\x00-\x7f]|\s\d+(\s[a-z]+)?$")
 def read_dictionary(path: StrPath, encoding: str | None = None) -> list[Entry]:
     """The distinct (term, label) pairs of a list or a table, in order. Rows that begin with # are passed over.
 
-    >>> read_dictionary("terms.xlsx")
+    >>> _ = Path("terms.txt").write_text("维生素 B12\\t药物\\n腹痛\\n", encoding="utf-8")
+    >>> read_dictionary("terms.txt")
     [('维生素 B12', '药物'), ('腹痛', None)]
     """
     path = existing(path)

@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 import hf_cner
-from hf_cner.cards import render_card
 from hf_cner.hub.locating import STARTER
 from hf_cner.io.files import replacing
+from hf_cner.model.card import render_card
 from hf_cner.starter.generator import generate_notes
 from hf_cner.starter.samples import write_samples
 

@@ -10,8 +10,7 @@ import numpy as np
 import torch
 
 from hf_cner.data.layering import Layers, overlapping_pairs
-from hf_cner.data.notes import Entity, Note
-from hf_cner.evaluation.scores import EntityLists
+from hf_cner.data.notes import Entity, EntityLists, Note
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tags import tags_of
 from hf_cner.model.tokenization import CnerTokenizer

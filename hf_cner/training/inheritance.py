@@ -12,8 +12,8 @@ from itertools import count
 from typing import Any
 
 from hf_cner.data.layering import fit_to_layers, only_types
-from hf_cner.data.notes import Note
-from hf_cner.evaluation.scores import EntityLists, comparable, score
+from hf_cner.data.notes import EntityLists, Note
+from hf_cner.evaluation.scores import comparable, score
 from hf_cner.model.base import CnerModel
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.model.variants import CnerTagger

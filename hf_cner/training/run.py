@@ -10,9 +10,10 @@ from typing import Any
 from hf_cner.backends.loading import load_model
 from hf_cner.cards import write_card
 from hf_cner.data.advice import site_without_labels, too_few_examples
-from hf_cner.evaluation.provenance import RECORD, describe_sets, earlier_exposure, read_record
+from hf_cner.evaluation.provenance import describe_sets, earlier_exposure, read_record
 from hf_cner.hub.locating import ModelName, model_folder
 from hf_cner.io.files import reporting
+from hf_cner.model.stored_format import RECORD
 from hf_cner.training.assembling import Team, choose_team
 from hf_cner.training.building import build_members
 from hf_cner.training.hardware import make_accelerator

@@ -1,1 +1,1 @@
-"""One reader per labelled format. Each gives drafts, whose offsets `drafts.settle` checks against the text."""
+"""One reader per labelled format. Each gives drafts, whose offsets `settle` checks against the text."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hf_cner.data.notes import BadRow, Note
-from hf_cner.io.files import read_lines
 from hf_cner.io.labelled.drafts import Draft, Span
 from hf_cner.io.labelled.offsets import ASTRAL
 from hf_cner.io.tally import Tally
+from hf_cner.io.text_files import read_lines
 
 _ENTITY = re.compile(r"T\d+\s+(\S+)\s+(\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)[\t ](.*)")
 _OTHER_ANNOTATION = re.compile(r"([REAMN#]\d*|\*)\s")

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from hf_cner.data.notes import BadRow
-from hf_cner.io.files import Readable, read_lines
 from hf_cner.io.labelled.drafts import Draft
 from hf_cner.io.labelled.token_tags import parse_tag, tagged_draft
 from hf_cner.io.tally import Tally
+from hf_cner.io.text_files import Readable, read_lines
 from hf_cner.model.errors import CnerError
 
 _ESCAPED = re.compile(r"<U\+((?:10|0?[0-9A-F])?[0-9A-F]{4})>")

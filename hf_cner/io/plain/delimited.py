@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from hf_cner.data.notes import BadRow
-from hf_cner.io.files import MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
+from hf_cner.io.text_files import MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
 
 Line = tuple[int, str | None]
 TextRow = tuple[int, list[str]]  # the line on which a row begins, and its cells

@@ -1,46 +1,29 @@
 """The cells of a table in any format, with no meaning given to its columns."""
 
-import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from hf_cner.data.notes import BadRow
 from hf_cner.io.cells import as_text
-from hf_cner.io.files import StrPath, existing, library_errors
-from hf_cner.io.json_rows import read_json_rows
+from hf_cner.io.files import StrPath, existing
 from hf_cner.io.plain.delimited import SEPARATORS, Delimited, TextRow, first_lines, preview
 from hf_cner.io.plain.kinds import kind_of, real_suffix
+from hf_cner.io.plain.typed_tables import ABSENT, CellRow, json_table, parquet_table, sheets
 from hf_cner.model.errors import CnerError
 
-CellRow = tuple[int, Any]  # a line or row number, and a sequence of values
-
-ABSENT = object()  # in place of a key that a JSON object lacks
-
-_PARQUET_BATCH_ROWS = 256
-_JSON_ROWS_SEARCHED = 100
 _LINES_SAMPLED = 1000
 
 
-def read_grid(path: StrPath, encoding: str | None = None) -> Iterator[TextRow]:
-    """The line number and the trimmed cells of each row that is not blank, a header included.
-
-    JSON and Parquet give their column names first, as line 0. A workbook gives its sheets one after another.
-    A row that cannot be read raises CnerError.
-
-    >>> list(read_grid("codes.csv"))
-    [(1, ['code', 'name']), (2, ['I10', '高血压'])]
-    """
-    for _, rows in read_grids(path, encoding):
-        yield from rows
-
-
 def read_grids(path: StrPath, encoding: str | None = None) -> Iterator[tuple[str, Iterator[TextRow]]]:
-    """As `read_grid`, but each sheet apart, with its name for messages."""
+    """The file, or each of its sheets: a name for messages, and the number and trimmed cells of each row with any.
+
+    JSON and Parquet give their column names first, as row 0. A row that cannot be read raises CnerError.
+
+    >>> [(name, next(rows)) for name, rows in read_grids("examples/codes.csv")]
+    [('examples/codes.csv', (1, ['code', 'name']))]
+    """
     path = existing(path)
     kind = kind_of(path, encoding)
     rows: Iterable[CellRow | BadRow]
@@ -81,73 +64,3 @@ def _headless_table(path: Path, encoding: str | None) -> Delimited:
 
     separator = max(SEPARATORS, key=rows_cut_alike)
     return Delimited(path, encoding, separator, padded=True)
-
-
-def json_table(path: Path, encoding: str | None) -> tuple[list[str], Iterator[CellRow | BadRow]]:
-    """The keys of the first objects, and each object's values for them."""
-    rows = (
-        row
-        if isinstance(row, BadRow) or not isinstance(row[1].get("data"), dict)
-        else (row[0], row[1] | row[1]["data"])
-        for row in read_json_rows(path, encoding)  # a Label Studio task has its columns under "data"
-    )
-    head = list(islice(rows, _JSON_ROWS_SEARCHED))
-    keys = list(dict.fromkeys(key for row in head if not isinstance(row, BadRow) for key in row[1]))
-    if head and not keys:
-        raise CnerError(str(head[0]) if isinstance(head[0], BadRow) else f"{path}: its objects are empty")
-    return keys, (
-        row if isinstance(row, BadRow) else (int(row[0].rpartition(":")[2]), [row[1].get(key, ABSENT) for key in keys])
-        for row in chain(head, rows)
-    )
-
-
-def parquet_table(path: Path, wanted: list[str] | None = None) -> tuple[list[str], Iterator[CellRow]]:
-    """The names and the rows of the `wanted` columns, or of all."""
-    import pyarrow.parquet
-
-    with library_errors(path, "Parquet"):
-        names = wanted or pyarrow.parquet.read_schema(path).names
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        # Without these settings, a whole row group is read at once.
-        with (
-            library_errors(path, "Parquet"),
-            pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file,
-        ):
-            for batch in file.iter_batches(_PARQUET_BATCH_ROWS, columns=names, use_threads=False):
-                yield from zip(*(batch[name].to_pylist() for name in names), strict=True)
-
-    return names, enumerate(rows(), 1)
-
-
-def sheets(path: Path) -> Iterator[tuple[str, Iterator[CellRow]]]:
-    """Each sheet's name, as `book.xlsx[Sheet1]`, and its rows that are not blank."""
-    import openpyxl
-
-    with library_errors(path, "an xlsx workbook"), path.open("rb") as stream:
-        with warnings.catch_warnings(action="ignore"):  # they are about styles
-            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        with closing(workbook):
-            for sheet in workbook.worksheets:
-                yield f"{path}[{sheet.title}]", _sheet_rows(sheet, path)
-
-
-def _sheet_rows(sheet: Any, path: Path) -> Iterator[CellRow]:
-    with library_errors(path, "an xlsx workbook"):
-        sheet.reset_dimensions()  # some programs state a wrong size, and rows past it would be lost
-        for number, row in enumerate(sheet.iter_rows(), 1):
-            cells = [_shown(cell) for cell in row]
-            if any(cell is not None and str(cell).strip() for cell in cells):
-                yield number, cells
-
-
-def _shown(cell: Any) -> Any:
-    """A cell's value as Excel shows it, where that matters: 7 in the format 000 is "007", and 1.1 in 00.00 "01.10"."""
-    from openpyxl.utils.escape import unescape
-
-    value = cell.value
-    if isinstance(value, str):
-        return unescape(value)  # a carriage return is stored as _x000D_
-    if type(value) in (int, float) and (zeros := re.fullmatch(r"00+(?:\.(0+))?", cell.number_format or "")):
-        return f"{value:0{len(zeros[0])}.{len(zeros[1] or '')}f}"
-    return value

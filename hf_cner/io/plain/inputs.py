@@ -6,15 +6,15 @@ from pathlib import Path
 
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.cells import note_text
-from hf_cner.io.files import ROW_TOO_LONG, StrPath, check_encoding, existing, list_files, read_head, read_lines
-from hf_cner.io.labelled.ccks import TEXT_SUFFIX
-from hf_cner.io.layout import short_names, split_named
+from hf_cner.io.files import StrPath, existing, list_files
+from hf_cner.io.layout import CCKS_SUFFIX, short_names, split_named
 from hf_cner.io.plain.columns import Columns
 from hf_cner.io.plain.kinds import GRID_SUFFIXES, JSON_SUFFIXES, kind_of, real_suffix
 from hf_cner.io.plain.note_files import read_note_file
 from hf_cner.io.plain.note_tables import Notes, TableNotes
 from hf_cner.io.plain.text_tables import find_table, looks_like_table
 from hf_cner.io.tally import Tally
+from hf_cner.io.text_files import ROW_TOO_LONG, check_encoding, read_head, read_lines
 from hf_cner.model.errors import CnerError
 
 _IDS_REMEMBERED = 200_000  # so that memory does not grow with the input
@@ -35,6 +35,7 @@ def read_inputs(
     its column's name in `columns["text_column"]`. A row that cannot be read comes as a BadRow, and so does a file in a
     folder. A file named on its own that cannot be read at all raises CnerError.
 
+    >>> _ = Path("ward.csv").write_text("id,主诉,现病史\\n9,腹痛,咳嗽\\n", encoding="utf-8")
     >>> [(note.id, note.heading, note.text) for note in read_inputs("ward.csv", text_column=["主诉", "现病史"])]
     [('9', '主诉', '腹痛'), ('9', '现病史', '咳嗽')]
     """
@@ -98,11 +99,11 @@ class _Reader:
         return self._file(path, short_names([path], path.parent)[path], "", named_columns)
 
     def folder(self, folder: Path, files: list[Path]) -> Notes:
-        ccks_folders = {file.parent for file in files if file.name.endswith(TEXT_SUFFIX)}
+        ccks_folders = {file.parent for file in files if file.name.endswith(CCKS_SUFFIX)}
         notes = []
         for file in files:
             suffix = file.suffix.lower()
-            if file.parent in ccks_folders and suffix == ".txt" and not file.name.endswith(TEXT_SUFFIX):
+            if file.parent in ccks_folders and suffix == ".txt" and not file.name.endswith(CCKS_SUFFIX):
                 self.tally.add("annotation and other .txt files beside CCKS notes, skipped", file)
             elif suffix in (".txt", *GRID_SUFFIXES, *JSON_SUFFIXES) or self._has_a_header(file):
                 notes.append(file)
@@ -140,7 +141,7 @@ class _Reader:
     def _is_table(self, path: Path) -> bool:
         if real_suffix(path) in GRID_SUFFIXES:
             return True
-        if path.name.endswith(TEXT_SUFFIX):
+        if path.name.endswith(CCKS_SUFFIX):
             return False
         return looks_like_table(read_head(path, self.encoding), self.columns.texts, headless=not self.lines)
 

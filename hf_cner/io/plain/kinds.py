@@ -5,8 +5,9 @@ import zipfile
 from pathlib import Path
 from typing import Literal
 
-from hf_cner.io.files import first_bytes, library_errors, read_head
+from hf_cner.io.files import library_errors
 from hf_cner.io.json_rows import looks_like_json
+from hf_cner.io.text_files import first_bytes, read_head
 from hf_cner.model.errors import CnerError
 
 Kind = Literal["parquet", "xlsx", "json", "text"]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hf_cner.data.notes import Note
-from hf_cner.io.files import NOT_TEXT, is_damaged, open_text
+from hf_cner.io.text_files import NOT_TEXT, is_damaged, open_text
 from hf_cner.model.errors import CnerError
 from hf_cner.model.text import MAX_NOTE_LENGTH
 

@@ -10,8 +10,8 @@ from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.cells import as_text, note_text, plain
 from hf_cner.io.plain.columns import Columns, Header, Positions
 from hf_cner.io.plain.delimited import Delimited
-from hf_cner.io.plain.grids import ABSENT, CellRow, json_table, parquet_table, sheets
 from hf_cner.io.plain.text_tables import HEADER_SEARCH_ROWS
+from hf_cner.io.plain.typed_tables import ABSENT, CellRow, json_table, parquet_table, sheets
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 
