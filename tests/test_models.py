@@ -115,3 +115,9 @@ def test_dropout_is_off_in_tagging_whatever_the_mode(any_model, tokenizer):
 def test_missing_features_are_named(any_model, tokenizer):
     with pytest.raises(hf_cner.CnerError, match="char_ids"):
         any_model(tokenizer("腹痛", return_tensors="pt")["input_ids"])
+
+
+def test_a_loaded_encoder_asks_the_hub_for_no_kernels(tokenizer, tmp_path):
+    saved = random_model("transformer", tokenizer)
+    saved.save_pretrained(tmp_path)
+    assert not type(saved).from_pretrained(tmp_path).use_kernels

@@ -193,6 +193,7 @@ class CnerModel(PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        kwargs.setdefault("use_kernels", False)  # or, on a GPU, transformers fetches an encoder's kernels from the Hub
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         model = loaded[0] if kwargs.get("output_loading_info") else loaded
         origin = local_copy(pretrained_model_name_or_path, kwargs)

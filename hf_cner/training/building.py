@@ -75,7 +75,9 @@ def _build_transformer(member: Member, settings: dict[str, Any]) -> CnerTagger:
     depth = {"num_hidden_layers": member.encoder_layers} if member.encoder_layers else {}
     try:
         pieces = AutoTokenizer.from_pretrained(member.encoder, trust_remote_code=False)
-        encoder = AutoModel.from_pretrained(member.encoder, trust_remote_code=False, dtype=torch.float32, **depth)
+        encoder = AutoModel.from_pretrained(
+            member.encoder, trust_remote_code=False, use_kernels=False, dtype=torch.float32, **depth
+        )
     except (OSError, ValueError) as error:
         raise CnerError(f"cannot open the encoder {member.encoder}: {str(error).splitlines()[0]}") from error
     opening, *_, closing = pieces("a")["input_ids"]
