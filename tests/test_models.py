@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 import torch
 import transformers
-from tiny import make_notes, triples
+from tiny import make_notes, random_model, triples
 
 import hf_cner
 from hf_cner.model.pipeline import CnerEnsemblePipeline
