@@ -1,4 +1,4 @@
-"""The CRF's dynamic programmes, compiled, over sentences laid end to end.
+"""The CRF's sums over all paths, compiled, over sentences laid end to end.
 
 They run on weights, the exponentials of scores, and rescale at each step, which costs no logarithm. An illegal move
 has the weight 0. Indices are unsigned where it matters, which spares a check on each.
@@ -6,7 +6,7 @@ has the weight 0. Indices are unsigned where it matters, which spares a check on
 
 import numpy as np
 
-from .compiling import compiled, compiled_part
+from .compiling import compiled
 from .features import BEGIN, END, INSIDE, SINGLE
 
 _U = np.uint64
@@ -33,13 +33,12 @@ def sweep(
     opening: np.ndarray,
     moves: np.ndarray,
     backward: bool,
-    best_only: bool,
     arriving: np.ndarray,
     scales: np.ndarray,
 ) -> None:
     """For each character and tag, the weight of all ways to arrive there, before the tag's own emission.
 
-    With `best_only` it is that of the best way. `scales` gets the factor that each row is scaled by on leaving it.
+    `scales` gets the factor that each row is scaled by on leaving it.
     Going backward takes the reversed chain, in which a span starts at its END.
     """
     first, last = (_U(END), _U(BEGIN)) if backward else (_U(BEGIN), _U(END))
@@ -60,65 +59,24 @@ def sweep(
                 for label in range(label_count):
                     own = _U(4) * label
                     f, i, e, s = own + first, own + inside, own + last, own + single
-                    to_outside = _join(to_outside, leaving[e] * moves[e, 0], leaving[s] * moves[s, 0], best_only)
+                    to_outside += leaving[e] * moves[e, 0] + leaving[s] * moves[s, 0]
                     to_first, to_single = leaving[0] * moves[0, f], leaving[0] * moves[0, s]
                     for source in range(label_count):
                         ended, alone = _U(4) * source + last, _U(4) * source + single
                         one, other = leaving[ended], leaving[alone]
-                        to_first = _join(to_first, one * moves[ended, f], other * moves[alone, f], best_only)
-                        to_single = _join(to_single, one * moves[ended, s], other * moves[alone, s], best_only)
+                        to_first += one * moves[ended, f] + other * moves[alone, f]
+                        to_single += one * moves[ended, s] + other * moves[alone, s]
                     arriving[index, f], arriving[index, s] = scale * to_first, scale * to_single
                     # The rest of a span is reached from within it.
                     one, other = leaving[f], leaving[i]
-                    arriving[index, i] = scale * _join(0.0, one * moves[f, i], other * moves[i, i], best_only)
-                    arriving[index, e] = scale * _join(0.0, one * moves[f, e], other * moves[i, e], best_only)
+                    arriving[index, i] = scale * (one * moves[f, i] + other * moves[i, i])
+                    arriving[index, e] = scale * (one * moves[f, e] + other * moves[i, e])
                 arriving[index, 0] = scale * to_outside
             total = 0.0
             for tag in range(tag_count):
                 leaving[tag] = arriving[index, tag] * weights[index, tag]
                 total += leaving[tag]
             scale = scales[index] = 1 / total
-
-
-@compiled_part
-def _join(so_far: float, one: float, other: float, best_only: bool) -> float:
-    if best_only:
-        better = one if one > other else other
-        return so_far if so_far > better else better
-    return so_far + (one + other)
-
-
-@compiled
-def trace_back(
-    weights: np.ndarray,
-    sentences: np.ndarray,
-    moves: np.ndarray,
-    closing: np.ndarray,
-    best: np.ndarray,
-    found: np.ndarray,
-) -> int:
-    """Follow the best path from its end. Fills the last columns of `found` with start, end and label; gives the first.
-
-    Finding the best move again, for the path's own tags, is cheaper than noting it for every tag.
-    """
-    column = found.shape[1]
-    for sentence in range(len(sentences) - 1, 0, -1):
-        following = -1
-        for index in range(sentences[sentence] - 1, sentences[sentence - 1] - 1, -1):
-            top, chosen = -1.0, 0
-            for tag in range(weights.shape[1]):
-                move = closing[tag] if following < 0 else moves[tag, _U(following)]
-                weight = best[_U(index), tag] * weights[_U(index), tag] * move
-                if weight > top:
-                    top, chosen = weight, tag
-            following = chosen
-            if chosen:
-                position = (chosen - 1) % 4 + 1
-                if position >= END:
-                    column -= 1
-                    found[1, column], found[2, column] = index + 1, (chosen - 1) // 4
-                found[0, column] = index
-    return column
 
 
 @compiled

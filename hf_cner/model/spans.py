@@ -1,7 +1,7 @@
 """Entities as columns, so that no step between the network and the caller loops over them in Python."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,8 +58,13 @@ def span_columns(batch: TextBatch, spans: Spans, labels: Sequence[str]) -> dict[
 
 def by_text(batch: TextBatch, spans: Spans, columns: Mapping[str, Sequence[Any]]) -> list[list[dict[str, Any]]]:
     """A list for each text, with a dict for each of its spans, which must be in text order."""
-    rows = list(map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True))))
-    return [rows[first:last] for first, last in pairwise(spans.starts.searchsorted(batch.offsets).tolist())]
+    blank = dict.fromkeys(columns)  # copying it is quicker than growing each dict
+    rows: list[dict[str, Any]] = [blank.copy() for _ in range(len(spans.starts))]
+    for key, column in columns.items():
+        for row, value in zip(rows, column, strict=True):
+            row[key] = value
+    firsts = spans.starts.searchsorted(batch.offsets).tolist()
+    return [rows[first:last] for first, last in pairwise(firsts)]
 
 
 def to_entities(batch: TextBatch, spans: Spans, labels: Sequence[str]) -> list[list[dict[str, Any]]]:
