@@ -1,6 +1,6 @@
 """Assertion and site against the labels that people gave the findings of CHIP-CDEE.
 
-The rules are given the labelled spans, so the tagger's misses are left out. docs/findings.md has the method.
+The rules are given the labelled spans, so the tagger's misses are left out. docs/fields.md has the method.
 """
 
 import argparse
