@@ -185,11 +185,12 @@ def test_a_folder(tmp_path, caplog):
     assert "x.png" in caplog.text
 
 
-def test_a_ccks_folder_gives_its_notes_and_not_their_annotations(tmp_path):
+def test_a_ccks_folder_gives_its_notes_and_not_their_annotations(tmp_path, caplog):
     save(tmp_path, ccks(False, "train/现病史-1") | ccks(False, "test/现病史-1") | {"train/ReadMe.txt": "说明"})
     assert rows_of(tmp_path / "train") == [["现病史-1", TEXT]]
     assert rows_of(tmp_path) == [["test/现病史-1", TEXT], ["train/现病史-1", TEXT]]
     assert read_texts(tmp_path) == [TEXT]
+    assert "ReadMe.txt" in caplog.text and "train/现病史-1.txt" not in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])

@@ -52,9 +52,9 @@ def test_tables(name, options, expected):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("remark_column.csv", "in 现病史, note; .*--text-column"),
-        ("several_text_columns.csv", "in 主诉, 现病史, 内容; .*--text-column"),
-        ("two_header_rows.xlsx", "in 主诉, 现病史; .*--text-column"),
+        ("remark_column.csv", '--text-column "现病史,note"'),
+        ("several_text_columns.csv", '--text-column "主诉,现病史,内容"'),
+        ("two_header_rows.xlsx", '--text-column "主诉,现病史"'),
         ("html_table.xls", "an HTML page"),
         ("big5.csv", "--encoding big5"),
     ],
@@ -91,7 +91,7 @@ def test_two_header_rows(tmp_path, header):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        ("id,病情,note\n9,腹痛咳嗽三天,已审核\n", "in 病情, note;"),
+        ("id,病情,note\n9,腹痛咳嗽三天,已审核\n", '"病情,note"'),
         ("Z01\t无发热\nZ02\t咳嗽\n", "--text-column"),
         ('<?xml version="1.0"?><a/>', "an XML document"),
         ("<病历><主诉>腹痛</主诉></病历>", "an XML document"),
@@ -282,3 +282,29 @@ def test_a_skipped_title_is_named(tmp_path, caplog):
 def test_conll_tags_in_lower_case(tmp_path):
     content = "无 o\n恶 b-sym\n心 i-sym\n肾 e-gfr-B\n\n"
     assert read(tmp_path, {"a": content}) == [("无恶心肾", [(1, 3, "sym"), (3, 4, "e-gfr")])]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content"),
+    [
+        ("csv", "id,text\n1,腹痛\n2,咳嗽"),
+        ("csv", "text\n腹痛\n咳嗽"),
+        ("jsonl", '{"text": "腹痛"}\n{"text": "咳嗽"}'),
+        ("json", '[\n{"text": "腹痛"},\n{"text": "咳嗽"}\n]'),
+    ],
+)
+def test_a_markdown_fence_around_a_table_is_no_row(tmp_path, suffix, content):
+    path = save(tmp_path, {f"a.{suffix}": f"```{suffix}\n{content}\n```\n"})
+    assert rows_of(path) == [["1", "腹痛"], ["2", "咳嗽"]]
+
+
+def test_a_markdown_fence_inside_a_note_stays(tmp_path):
+    assert rows_of(save(tmp_path, {"a.csv": 'id,text\n1,"腹痛\n```\n咳嗽"\n'})) == [["1", "腹痛\n```\n咳嗽"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("头痛", "gbk"), ("胃痛", "gbk"), ("Cr 88μmol/L 36.5°C 2×3 β Ménière", "utf-8"), ("头痛 tóu tòng ā", "utf-8")],
+)
+def test_a_short_note_that_is_valid_in_both_encodings(tmp_path, text, encoding):
+    assert rows_of(save(tmp_path, {"a.txt": text}, encoding)) == [["a", text]]

@@ -94,3 +94,15 @@ def test_groups_and_repeated_texts_stay_on_one_side(seed):
 def test_very_few_notes(groups, sizes):
     notes = [Note(str(index), str(index), group=group) for index, group in enumerate(groups)]
     assert tuple(map(len, split_development(notes))) == sizes
+
+
+@pytest.mark.parametrize("column", ["patient", "Patient_ID", "住院号"])
+def test_a_patients_notes_stay_on_one_side_unasked(column):
+    notes = [Note(str(number), f"痛{number}", columns={column: number % 10}) for number in range(50)]
+    sides = [{note.columns[column] for note in side} for side in split_development(notes)]
+    assert (len(sides[0]), len(sides[1])) == (8, 2) and not sides[0] & sides[1]
+
+
+def test_a_patient_column_that_is_masked_parts_nothing():
+    notes = [Note(str(number), f"痛{number}", columns={"patient": "***"}) for number in range(50)]
+    assert [len(side) for side in split_development(notes)] == [40, 10]

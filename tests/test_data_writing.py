@@ -105,3 +105,14 @@ def test_a_replaced_file_stays_private(tmp_path):
     with replacing(path) as temporary:
         temporary.write_text("later")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("later", 0o600)
+
+
+def test_an_output_appears_on_a_disk_that_has_no_modes(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr("os.chmod", refuse)
+    for content in ("new", "replaced"):
+        with replacing(tmp_path / "out", private=True) as temporary:
+            temporary.write_text(content)
+        assert (tmp_path / "out").read_text() == content

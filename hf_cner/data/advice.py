@@ -1,18 +1,10 @@
 """What a user should hear before training on these labels. `check` and `train` both say it."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
-from hf_cner.data.notes import Note
 from hf_cner.data.roles import DEFAULT_ROLES
 
 MIN_EXAMPLES = 20  # a rule of thumb
-
-
-def training_warnings(notes: Iterable[Note]) -> list[str]:
-    """Both warnings below, for a model that learns from these notes alone."""
-    counts = Counter(entity.label for note in notes for entity in note.entities)
-    return too_few_examples(counts) + site_without_labels(counts)
 
 
 def too_few_examples(counts: Mapping[str, int]) -> list[str]:
@@ -33,6 +25,6 @@ def site_without_labels(labels: Collection[str]) -> list[str]:
         if not set(labels) & set(DEFAULT_ROLES[role]):
             return [
                 f"`site` applies to no label, since none is known as {meaning} ({', '.join(DEFAULT_ROLES[role])}); "
-                "when tagging, name yours with --site-label and --described-label"
+                "when tagging, name yours with --role site=LABEL --role described=LABEL"
             ]
     return []

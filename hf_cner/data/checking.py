@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from hf_cner.data.advice import training_warnings
+from hf_cner.data.advice import site_without_labels, too_few_examples
 from hf_cner.data.corpus import no_notes
 from hf_cner.data.layering import Layers, find_layers, fit_to_layers, in_text_order
 from hf_cner.data.notes import BadRow, Entity, Note
@@ -77,7 +77,7 @@ def check(source: Source, *, encoding: str | None = None) -> CheckReport:
     for note, fitted in zip(learnt, fit_to_layers(learnt, report.layers), strict=True):
         report.overlaps += _overlaps(note, fitted.entities, report.layers)
     if "train" in splits:
-        report.warnings = training_warnings(splits["train"])
+        report.warnings = too_few_examples(report.labels["train"]) + site_without_labels(report.labels["train"])
     report.inconsistent = _inconsistencies([note for notes in splits.values() for note in notes])
     _find_repeats(splits, report)
     return report
@@ -102,11 +102,11 @@ def _inconsistencies(notes: list[Note]) -> list[Inconsistency]:
         for entity in note.entities:
             mention = note.text[entity.start : entity.end].strip()
             places.setdefault(mention, {}).setdefault(entity.label, []).append(note.place(entity))
-    found = [
-        Inconsistency(mention, dict(sorted(by_label.items(), key=lambda item: -len(item[1]))))
-        for mention, by_label in places.items()
-        if len(by_label) > 1
-    ]
+    found = []
+    for mention, by_label in places.items():
+        if len(by_label) > 1:
+            commonest_first = sorted(by_label.items(), key=lambda item: -len(item[1]))
+            found.append(Inconsistency(mention, dict(commonest_first)))
     return sorted(found, key=lambda each: -sum(map(len, each.sources.values())))
 
 

@@ -13,10 +13,12 @@ from hf_cner.model.errors import CnerError
 
 _SUFFIXES = {"jsonl": ".jsonl", "json": ".json", "conll": ".conll", "doccano": ".jsonl", "label-studio": ".json"}
 _FORMAT_OF_SUFFIX = {
+    "": "jsonl",
+    ".jsonl": "jsonl",
+    ".txt": "jsonl",
+    ".json": "json",
     ".conll": "conll",
     ".bio": "conll",
-    ".json": "json",
-    **dict.fromkeys((".jsonl", ".txt", ""), "jsonl"),
 }
 
 

@@ -32,7 +32,7 @@ def read_splits(
         readers = open_splits(source, tally, encoding)
         found = {split: good_notes(readers.get(split, ()), skip_bad_rows, tally) for split in splits}
     found = {split: notes for split, notes in found.items() if notes}
-    if not found and set(readers) <= set(splits):
+    if not found and set(readers) <= set(splits):  # else the notes may be in a split that was not asked for
         raise no_notes(source)
     if group_column is not None:
         found = {split: _grouped(notes, group_column) for split, notes in found.items()}
@@ -54,6 +54,7 @@ def read_evaluation_notes(source: Source, *, encoding: str | None = None, skip_b
 
 
 def good_notes(items: Iterable[Note | BadRow], skip_bad_rows: bool, tally: Tally) -> list[Note]:
+    """A bad row is an error, unless it may be skipped and some note remains."""
     items = list(items)
     notes = [item for item in items if isinstance(item, Note)]
     bad = [item for item in items if isinstance(item, BadRow)]

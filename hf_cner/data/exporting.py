@@ -32,7 +32,8 @@ def export_dataset(
         raise CnerError(f"{output}: already exists; name a new folder")
     dataset = load_dataset(source, seed=seed, skip_bad_rows=skip_bad_rows)
     if "test" in dataset and not any(dataset["test"]["entities"]):
-        logger.warning("the test split has no labels, so its %d notes are left out", len(dataset.pop("test")))
+        logger.warning("the test split has no labels, so its %d notes are left out", len(dataset["test"]))
+        del dataset["test"]
     files = {split: f"data/{split}-00000-of-00001.parquet" for split in dataset}
     with replacing(output, private=True) as folder:
         (folder / "data").mkdir(parents=True)

@@ -1,5 +1,8 @@
 """A file of predictions, paired with the gold notes."""
 
+from collections import defaultdict, deque
+from collections.abc import Hashable
+
 from hf_cner.data.corpus import good_notes, read_evaluation_notes
 from hf_cner.data.notes import Entity, Note
 from hf_cner.io.files import StrPath, existing
@@ -40,18 +43,26 @@ def read_predictions(
 
 
 def _pair(predicted: list[Note], gold: list[Note]) -> tuple[dict[int, Note], list[Note]]:
+    """The prediction for each place in `gold` that has one, and the predictions that are left."""
     paired: dict[int, Note] = {}
-    for by_id in (True, False):
-        # Blanks at the end of a note move no offset, and tools trim them.
-        waiting: dict[tuple[str, str], list[int]] = {}
-        for index in reversed(range(len(gold))):
+    for key in (_id_and_text, _text):
+        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for index, note in enumerate(gold):
             if index not in paired:
-                waiting.setdefault((gold[index].id if by_id else "", gold[index].text.rstrip()), []).append(index)
+                waiting[key(note)].append(index)
         left = []
         for note in predicted:
-            if indices := waiting.get((note.id if by_id else "", note.text.rstrip())):
-                paired[indices.pop()] = note
+            if indices := waiting[key(note)]:
+                paired[indices.popleft()] = note
             else:
                 left.append(note)
         predicted = left
     return paired, predicted
+
+
+def _text(note: Note) -> Hashable:
+    return note.text.rstrip()  # blanks at the end move no offset, and tools trim them
+
+
+def _id_and_text(note: Note) -> Hashable:
+    return note.id, _text(note)

@@ -42,20 +42,21 @@ def evaluate(
     if (model is None) == (predictions is None):
         raise CnerError("give either a model or predictions")
     if report is not None:
-        check_output(Path(report), data, predictions)
+        _check_report(Path(report), data, predictions)
     notes = read_evaluation_notes(data, encoding=encoding, skip_bad_rows=skip_bad_rows)
-    if not any(note.entities for note in notes):
-        raise CnerError("the notes to score hold no labelled entity")
-    predicted = (
-        _predict(model, notes) if predictions is None else read_predictions(predictions, notes, encoding=encoding)
-    )
     gold = [note.entities for note in notes]
+    if not any(gold):
+        raise CnerError("the notes to score hold no labelled entity")
+    if predictions is None:
+        names = [model] if isinstance(model, str | os.PathLike) else model
+        predicted, records = _predict(names, notes), [read_record(model_folder(name)) for name in names]
+    else:
+        predicted, records = read_predictions(predictions, notes, encoding=encoding, skip_bad_rows=skip_bad_rows), []
+
     scored = comparable(gold, predicted)
     scores = score(gold, scored)
-    if inner := sum(len(set(found)) - len(set(kept)) for found, kept in zip(predicted, scored, strict=True)):
+    if inner := sum(map(len, predicted)) - sum(map(len, scored)):
         logger.warning("the gold is flat, so only the outermost predictions are scored; left out: %s", f"{inner:,}")
-    names = [model] if isinstance(model, str | os.PathLike) else model or []
-    records = [read_record(model_folder(name)) for name in names]
     if any(has_learnt(record, notes) for record in records):
         scores["training_notes"] = True
         logger.warning("the model learnt from these notes, so this is no test; %s", _what_to_expect(records))
@@ -66,6 +67,13 @@ def evaluate(
         seen_terms = mentions(training) if training and training != notes else None  # without splits, all is "train"
         write_report(report, notes, scored, seen_terms, learnt="training_notes" in scores)
     return scores
+
+
+def _check_report(report: Path, *inputs: object) -> None:
+    """A new report replaces the last. A slip of the hand must not replace another kind of file."""
+    check_output(report, *inputs)
+    if report.exists() and report.suffix.lower() not in (".html", ".htm"):
+        raise CnerError(f"{report} already exists; give the report a new name, or one that ends in .html")
 
 
 def _predict(model: Any, notes: list[Note]) -> list[list[Entity]]:

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hf_cner.model.errors import CnerError
@@ -86,10 +86,11 @@ def replacing(path: StrPath, private: bool = False) -> Iterator[Path]:
         with reporting(path):
             temporary = workspace / target.name
             yield temporary
-            if target.is_file():
-                shutil.copymode(target, temporary)
-            elif private:
-                temporary.chmod(0o700 if temporary.is_dir() else 0o600)
+            with suppress(OSError):  # a Windows share or a USB stick may have no modes
+                if target.is_file():
+                    shutil.copymode(target, temporary)
+                elif private:
+                    temporary.chmod(0o700 if temporary.is_dir() else 0o600)
             temporary.replace(target)
     finally:
         shutil.rmtree(workspace, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from hf_cner.io.files import StrPath, existing
 from hf_cner.io.plain.column_names import simplified
@@ -27,6 +28,14 @@ _CODE = re.compile(r"[A-Z]?\d+(\.[\w+*]*)?", re.ASCII)
 _UNCUT_COLUMNS = re.compile(r"[,，;|]\s*\D|\s[^\x00-\x7f]|\s\d+(\s[a-z]+)?$")
 
 
+class _Sheet(NamedTuple):
+    name: str
+    rows: list[TextRow]  # those below any title or header
+    has_header: bool = False
+    term_position: int = 0
+    label_position: int | None = 1
+
+
 def read_dictionary(path: StrPath, encoding: str | None = None) -> list[Entry]:
     """The distinct (term, label) pairs of a list or a table, in order. Rows that begin with # are passed over.
 
@@ -39,18 +48,19 @@ def read_dictionary(path: StrPath, encoding: str | None = None) -> list[Entry]:
         raise CnerError(f"{path}: larger than the limit of {MAX_DICTIONARY_BYTES:,} bytes for a dictionary")
     entries: dict[Entry, None] = {}
     with Tally() as tally:
-        grids = [(name, *_find_columns(rows, name, tally)) for name, rows in _uncommented(path, encoding)]
-        has_header = any(positions for _, positions, _ in grids)
-        for name, positions, rows in grids:
-            if has_header and positions is None:
-                tally.add("sheets without a column of terms, skipped", name)
+        sheets = [_find_columns(name, rows, tally) for name, rows in _uncommented(path, encoding)]
+        has_header = any(sheet.has_header for sheet in sheets)
+        for sheet in sheets:
+            if has_header and not sheet.has_header:
+                tally.add("sheets without a column of terms, skipped", sheet.name)
                 continue
-            for number, cells in rows:
-                if positions is None and any(cells[2:]):
-                    tally.add("dictionary rows with more than a term and a label, which alone are read", name)
-                entries[_entry(cells, *(positions or (0, 1)), f"{name}:{number}")] = None
+            for number, cells in sheet.rows:
+                source = f"{sheet.name}:{number}"
+                if not has_header and any(cells[2:]):
+                    tally.add("dictionary rows with more than a term and a label, which alone are read", source)
+                entries[_entry(cells, sheet, source)] = None
                 if len(entries) > MAX_TERMS:
-                    raise CnerError(f"{name}:{number}: more than the limit of {MAX_TERMS:,} terms")
+                    raise CnerError(f"{source}: more than the limit of {MAX_TERMS:,} terms")
     if not entries:
         raise CnerError(f"{path}: the dictionary has no terms")
     if len(entries) > 1 and not has_header and (fault := _misread_columns(list(entries))):
@@ -76,7 +86,7 @@ def _misread_columns(entries: list[Entry]) -> str | None:
 
 def _uncommented(path: StrPath, encoding: str | None) -> Iterator[tuple[str, list[TextRow]]]:
     for name, rows in read_grids(path, encoding):
-        if kept := [row for row in rows if not row[1][0].startswith(("#", "```"))]:
+        if kept := [(number, cells) for number, cells in rows if not cells[0].startswith("#")]:
             yield name, kept
 
 
@@ -85,8 +95,7 @@ def _position(names: list[str], patterns: tuple[str, ...]) -> int | None:
     return next(found, None)
 
 
-def _find_columns(rows: list[TextRow], name: str, tally: Tally) -> tuple[tuple[int, int | None] | None, list[TextRow]]:
-    """The positions of the term and the label if there is a header, and the rows below it."""
+def _find_columns(name: str, rows: list[TextRow], tally: Tally) -> _Sheet:
     for index, (number, header) in enumerate(rows[:_HEADER_SEARCH_ROWS]):
         names = [simplified(cell) for cell in header]
         term, label = _position(names, _TERM_NAMES), _position(names, _LABEL_NAMES)
@@ -97,13 +106,14 @@ def _find_columns(rows: list[TextRow], name: str, tally: Tally) -> tuple[tuple[i
                 tally.add("lines above the header, skipped", f"{name}:1", index)
             labels = "no column" if label is None else header[label]
             tally.tell(f"the terms are read from {header[term]}, and their labels from {labels}", name)
-            return (term, label), [row for row in rows[index + 1 :] if row[1] != header]
+            body = [(line, cells) for line, cells in rows[index + 1 :] if cells != header]
+            return _Sheet(name, body, has_header=True, term_position=term, label_position=label)
         if number == 0:  # the keys of JSON, or the columns of Parquet
             raise CnerError(f"{name}: no column is called `term`")
     if _has_title(rows):
         tally.add("titles above the terms, skipped", f"{name}:{rows[0][0]}")
-        return None, rows[1:]
-    return None, rows
+        return _Sheet(name, rows[1:])
+    return _Sheet(name, rows)
 
 
 def _has_title(rows: list[TextRow]) -> bool:
@@ -115,9 +125,11 @@ def _has_title(rows: list[TextRow]) -> bool:
     return lacks_label_alone or bool(_TITLE.fullmatch(simplified(first[0])))
 
 
-def _entry(cells: list[str], term_position: int, label_position: int | None, source: str) -> Entry:
-    term = cells[term_position] if term_position < len(cells) else ""
-    label = cells[label_position] if label_position is not None and label_position < len(cells) else ""
+def _entry(cells: list[str], sheet: _Sheet, source: str) -> Entry:
+    def cell(position: int | None) -> str:
+        return cells[position] if position is not None and position < len(cells) else ""
+
+    term, label = cell(sheet.term_position), cell(sheet.label_position)
     if max(len(term), len(label)) > MAX_TERM_LENGTH:
         raise CnerError(f"{source}: a term or label is longer than the limit of {MAX_TERM_LENGTH} characters")
     if not term:

@@ -18,11 +18,13 @@ MAX_ROW_LENGTH = 32_000_000  # characters; room for the longest note in JSON esc
 MAX_DOCUMENT_BYTES = 500_000_000  # for files that have to be read whole
 ROW_TOO_LONG = f"the row is longer than the limit of {MAX_ROW_LENGTH:,} characters"
 NOT_TEXT = "not valid text; if the file is not in UTF-8 or GB18030, name its encoding, as in --encoding big5"
+MARKDOWN_FENCE = re.compile(r"```[a-z]*")  # a line above and below data that was copied from a chat
 
-_ENCODINGS = ["utf-8", "gb18030"]
 _SAMPLE_BYTES = 1 << 16
 # Codes that decode without an error but stand for nothing. Big5 has its punctuation and commonest characters there.
 _UNASSIGNED_IN_GB18030 = re.compile("[\ue4c6-\ue765]")
+# A few words in GBK may be valid UTF-8 too. They then spell letters that are neither Western, Greek nor Chinese.
+_RARE_LETTER = re.compile("[\u0100-\u02ff\u0370-\u0390\u03ca-\u07ff]")
 
 # Bad bytes become a lone surrogate, which no valid text holds, so that they spoil only their own row.
 codecs.register_error("hf_cner.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
@@ -53,7 +55,9 @@ def _usual_encoding(path: Readable) -> str:
     _, marked = EncodingDetector.strip_byte_order_mark(sample.ljust(4))  # it looks at four bytes
     if marked:
         return marked
-    decoded = UnicodeDammit(sample, user_encodings=_ENCODINGS)
+    as_utf8 = sample.decode(errors="replace")
+    is_gbk_in_disguise = _RARE_LETTER.search(as_utf8) and max(as_utf8) < "\u0800"
+    decoded = UnicodeDammit(sample, user_encodings=["gb18030"] if is_gbk_in_disguise else ["utf-8", "gb18030"])
     if decoded.original_encoding != "gb18030":
         return "utf-8"
     if _UNASSIGNED_IN_GB18030.search(decoded.unicode_markup or ""):

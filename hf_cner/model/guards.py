@@ -53,7 +53,7 @@ def _guard_trainer(is_ours: Callable[[Any], bool]) -> None:
             settings = trainer.args
             private = settings.hub_private_repo if options.get("private") is None else options["private"]
             name = settings.hub_model_id or Path(settings.output_dir).absolute().name
-            Repository(name, private=private, token=token or settings.hub_token)
+            Repository(name, private=private, token=token or settings.hub_token)  # creates or refuses it
         stock_init(trainer, token, **options)
 
     trainer_class.init_hf_repo = init_hf_repo

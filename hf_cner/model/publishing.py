@@ -19,11 +19,10 @@ from .card import Table, render_card, with_metadata_of, with_usage_of
 from .errors import CnerError
 from .hub_ids import is_hub_id
 from .repository import Repository, Token, explaining
-from .stored_format import CARD, CONFIG, DATA_FILES, RECORD, WEIGHTS, read_json
+from .stored_format import CARD, CONFIG, DATA_FILES, RECORD, WEIGHTS, read_json, read_part
 from .tokenization import CnerTokenizer
 
 logger = logging.getLogger(__name__)
-_DECIDING_SETTINGS = ("id2label", "layers", "voters", "averaging", "min_score")
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: str | os.PathLike[str]) -> None:
@@ -79,21 +78,17 @@ def _writing(folder: str | os.PathLike[str]) -> Iterator[None]:
 def _write(model: PreTrainedModel, tokenizer: CnerTokenizer, folder: Path, origin: Path | None) -> str:
     """Write all but the card, and return that. The origin's card and record hold only while the model is unchanged."""
     model.save_pretrained(folder)
-    config = json.loads((folder / CONFIG).read_bytes())
-    if config.get("members", [config])[0]["vocab_size"] != len(tokenizer):
+    config = read_json(folder / CONFIG)
+    members = config.get("members", [config])
+    if members[0]["vocab_size"] != len(tokenizer):
         raise CnerError("the tokenizer is not this model's: their vocabularies differ in size")
     tokenizer.save_pretrained(folder)
 
     record: Table = {}
     card = None
     if origin and _is_same_model(origin, folder):
-        file = origin / RECORD
-        try:
-            record = json.loads(file.read_bytes()) if file.exists() else {}
-            file = origin / CARD
-            card = file.read_text(encoding="utf-8-sig") if file.exists() else None
-        except ValueError:
-            raise CnerError(f"{file} is damaged, or is not UTF-8") from None
+        record = read_json(origin / RECORD) if (origin / RECORD).exists() else {}
+        card = read_part(origin / CARD) if (origin / CARD).exists() else None
     elif origin:
         logger.info("the model differs from the one that was loaded, so it gets a new card, without scores")
     # Written even if empty, so that it replaces the record of an earlier model.
@@ -130,13 +125,16 @@ def _origin(model: PreTrainedModel, token: Token) -> Path | None:
 
 def _is_same_model(old: Path, new: Path) -> bool:
     with suppress(OSError, ValueError, SafetensorError):
-        configs = [json.loads((folder / CONFIG).read_bytes()) for folder in (old, new)]
+        if _deciding_settings(old) != _deciding_settings(new):
+            return False
         with safe_open(old / WEIGHTS, "pt") as before, safe_open(new / WEIGHTS, "pt") as after:
             names = after.keys()
             pairs = ((before.get_tensor(name), after.get_tensor(name)) for name in names)
-            return (
-                all((configs[0].get(key) or None) == (configs[1].get(key) or None) for key in _DECIDING_SETTINGS)
-                and before.keys() == names
-                and all(torch.equal(first.to(second.dtype), second) for first, second in pairs)
-            )
+            return before.keys() == names and all(torch.equal(one.to(other.dtype), other) for one, other in pairs)
     return False
+
+
+def _deciding_settings(folder: Path) -> dict[str, Any]:
+    """Those that change the entities. One that is left out is the same as one that is empty."""
+    config = read_json(folder / CONFIG)
+    return {key: config[key] for key in ("id2label", "layers", "voters", "averaging", "min_score") if config.get(key)}

@@ -46,8 +46,11 @@ class Repository:
     ) -> None:
         self._api, self._failure = HfApi(token=token), f"cannot push to {repo_id}"
         self._place: dict[str, Any] = {"repo_type": repo_type, "revision": revision}
-        self._commit: dict[str, Any] = {"create_pr": create_pr, "commit_description": commit_description}
-        self._commit["commit_message"] = commit_message or f"Upload {repo_type}"
+        self._commit: dict[str, Any] = {
+            "create_pr": create_pr,
+            "commit_message": commit_message or f"Upload {repo_type}",
+            "commit_description": commit_description,
+        }
         if not isinstance(token, str) and get_token() is None:
             raise CnerError(f"{self._failure}: you are not logged in; run 'hf auth login', or set HF_TOKEN")
         public = private is False
@@ -112,4 +115,6 @@ def _reason(error: BaseException) -> str:
             return f"the Hub answered {error.response.status_code} {error.server_message or ''}".splitlines()[0].strip()
         case httpx.TransportError():
             return f"the connection to the Hub failed ({type(error).__name__}); try again"
-    return _reason(error.__cause__) if error.__cause__ else " ".join(str(error).split()) or type(error).__name__
+    if error.__cause__:
+        return _reason(error.__cause__)
+    return " ".join(str(error).split()) or type(error).__name__

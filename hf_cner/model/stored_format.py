@@ -32,7 +32,7 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def read_json(file: Path) -> dict[str, Any]:
     try:
-        content = json.loads(_read(file))
+        content = json.loads(read_part(file))
     except json.JSONDecodeError:
         content = None
     if not isinstance(content, dict):
@@ -41,13 +41,14 @@ def read_json(file: Path) -> dict[str, Any]:
 
 
 def read_strokes(file: Path, count: int | None) -> dict[str, str]:
-    strokes = parse_strokes(_read(file))
+    strokes = parse_strokes(read_part(file))
     if len(strokes) != count:  # unlike JSON, a cut-off table would still parse
         raise CnerError(f"{file} is incomplete")
     return strokes
 
 
-def _read(file: Path) -> str:
+def read_part(file: Path) -> str:
+    """One of a checkpoint's text files."""
     try:
         return file.read_text(encoding="utf-8-sig")
     except FileNotFoundError:

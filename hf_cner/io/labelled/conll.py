@@ -49,14 +49,16 @@ def _row(line: str | None, source: str = "") -> _Row | None:
     tag = parse_tag(fields[-1].strip())
     if tag is None or len(fields) < 2:
         return None
-    leading_blank = "" if fields[0].strip(" ") else fields[0][:1] or line[0]
-    return _Row([field.strip(" ") for field in fields[:-1] if field.strip(" ")], leading_blank, tag, source)
+    trimmed = [field.strip(" ") for field in fields[:-1]]
+    leading_blank = "" if trimmed[0] else (fields[0] or line)[0]
+    return _Row([cell for cell in trimmed if cell], leading_blank, tag, source)
 
 
 def looks_like_conll(path: Readable, encoding: str | None) -> bool:
     lines = list(islice((line for _, line in read_lines(path, encoding) if line is None or line.strip()), 50))
     tokens = sum(_row(line) is not None for line in lines)
-    return tokens > 0 and 2 * tokens >= sum(not (line or "").startswith("#") for line in lines)
+    comments = sum(line is not None and line.startswith("#") for line in lines)
+    return tokens > 0 and tokens >= (len(lines) - comments) / 2
 
 
 def read_conll(path: Readable, encoding: str | None, tally: Tally, whole_split: bool) -> Iterator[Draft | BadRow]:
@@ -77,10 +79,10 @@ def read_conll(path: Readable, encoding: str | None, tally: Tally, whole_split: 
             tally.add("comment and header lines, skipped", source)
         else:
             yield BadRow(source, "expected a token, then a tag such as O or B-type")
-    closed = len(blocks) > 1
+    has_empty_line = len(blocks) > 1
     blocks = [block for block in blocks if block]
     width, column = _layout([row for block in blocks for row in block])
-    if whole_split and len(blocks) == 1 and (not closed or len(blocks[0]) > _LONGEST_LONE_NOTE):
+    if whole_split and len(blocks) == 1 and (not has_empty_line or len(blocks[0]) > _LONGEST_LONE_NOTE):
         blocks = _sentences(blocks[0], width, column)
         if len(blocks) > 1:
             tally.add("notes cut at sentence ends, from a file with no empty line between notes", name, len(blocks))
@@ -94,7 +96,8 @@ def read_conll(path: Readable, encoding: str | None, tally: Tally, whole_split: 
 
 def _layout(rows: list[_Row]) -> tuple[int, int]:
     """The usual number of cells, and which is the token: the first that does not merely number the rows."""
-    widths = Counter(len(row.cells) for row in [row for row in rows if not row.leading_blank] or rows)
+    with_tokens = [row for row in rows if not row.leading_blank]
+    widths = Counter(len(row.cells) for row in with_tokens or rows)
     width = max(widths, key=lambda each: (widths[each], each), default=1)
     full = [row.cells for row in rows if len(row.cells) == width]
     for column in range(width):

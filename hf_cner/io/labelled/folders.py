@@ -1,7 +1,6 @@
 """The labelled notes of some files, or of an archive. Each file's content decides its format."""
 
 import zipfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from hf_cner.io.labelled.drafts import Draft
 from hf_cner.io.labelled.records import is_labelled, read_records
 from hf_cner.io.labelled.settling import settle
 from hf_cner.io.layout import CCKS_SUFFIX, annotated_pairs, file_number, short_names, split_named
-from hf_cner.io.plain.kinds import ZIP_SIGNATURE
+from hf_cner.io.plain.kinds import PARQUET_SIGNATURE, ZIP_SIGNATURE
 from hf_cner.io.plain.note_files import read_note_file
 from hf_cner.io.tally import Tally
 from hf_cner.io.text_files import Readable, first_bytes, read_head
@@ -40,15 +39,16 @@ def numbered_notes(drafts: Drafts, prefix: str, tally: Tally) -> Items:
 
 
 def read_files(files: list[Path], folder: Path, encoding: str | None, tally: Tally, alone: bool = False) -> Items:
+    """The files of one split. A note's id comes from its file's name within `folder`, unless it has its own."""
     pairs = annotated_pairs(files)
     saved = {parent for parent in {file.parent for file in files} if arrow.is_saved_dataset(parent)}
+    # One file stands for each pair, and one for each saved dataset.
     annotations = set(pairs.values())
-    files = [
-        file for file in files if file not in annotations and (file.parent not in saved or file.name == "state.json")
-    ]
+    files = [file for file in files if file not in annotations]
+    files = [file for file in files if file.parent not in saved or file.name == "state.json"]
     names = short_names(files, folder)
     numbers = {file: file_number(names[file]) for file in pairs if file.name.endswith(CCKS_SUFFIX)}
-    by_patient = max(Counter(numbers.values()).values(), default=0) > 1
+    by_patient = len(set(numbers.values())) < len(numbers)  # as in CCKS-2017, where a patient's notes share a number
 
     def drafts(file: Path) -> Drafts:
         if file in pairs:
@@ -86,18 +86,17 @@ def read_archive(path: Path, encoding: str | None, tally: Tally) -> Items:
 
 
 def _read_by_content(path: Readable, encoding: str | None, tally: Tally, *, alone: bool, whole_split: bool) -> Drafts:
+    """A file that the user named `alone` must be labelled notes. Among others, it may be something else."""
     start = first_bytes(path, 4)
+    is_text = start not in (PARQUET_SIGNATURE, ZIP_SIGNATURE)
+    if is_text and looks_like_conll(path, encoding):
+        return read_conll(path, encoding, tally, whole_split)
     rows: list[Row | BadRow] = []
-    if start == b"PAR1":
+    if start == PARQUET_SIGNATURE:
         rows += arrow.dataset_rows(arrow.open_parquet(Path(str(path))), str(path))
-    elif start != ZIP_SIGNATURE:
-        if looks_like_conll(path, encoding):
-            return read_conll(path, encoding, tally, whole_split)
-        if looks_like_json(read_head(path, encoding)):
-            rows += read_json_rows(path, encoding)
-        elif alone and start:
-            raise CnerError(f"{path}: {_UNKNOWN_FORMAT}")
-    elif alone:
+    elif is_text and looks_like_json(read_head(path, encoding)):
+        rows += read_json_rows(path, encoding)
+    elif alone and start:
         raise CnerError(f"{path}: {_UNKNOWN_FORMAT}")
     # In a folder, sound JSON without labels is some other file. Broken JSON may be the notes, so it is reported.
     if alone or any(isinstance(row, BadRow) or is_labelled(row) for row in rows):

@@ -7,7 +7,8 @@ from hf_cner.io.labelled.span_lists import take
 from hf_cner.io.tally import Tally
 from hf_cner.model.errors import CnerError
 
-TASK_KEYS = ("annotations", "completions", "predictions")
+_ANNOTATION_KEYS = ("annotations", "completions")
+TASK_KEYS = (*_ANNOTATION_KEYS, "predictions")
 
 _ADDRESS = re.compile(r"(/data/(upload|local-files)/|(https?|s3|gs|azure-blob)://)[^\r\n]*")
 
@@ -19,8 +20,8 @@ def refuse_an_address(text: str) -> None:
 
 def task_regions(task: dict[str, Any], source: str, tally: Tally) -> list[dict[str, Any]] | None:
     """The spans of a task, or None if nobody has labelled it, which does not make it a note without entities."""
-    exported = "annotations" in task or "completions" in task
-    versions = take(task, TASK_KEYS[:2] if exported else TASK_KEYS, list) or []
+    is_exported = any(key in task for key in _ANNOTATION_KEYS)
+    versions = take(task, _ANNOTATION_KEYS if is_exported else ["predictions"], list) or []
     versions = [version for version in versions if isinstance(version, dict) and not version.get("was_cancelled")]
     if not versions:
         tally.add("Label Studio tasks without an annotation, skipped", source)

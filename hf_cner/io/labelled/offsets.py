@@ -12,7 +12,7 @@ _JOINED_TO_THE_NEXT = re.compile("\r(?=\n)|\u200d|.(?=[\u0300-\u036f\u200d\u20e3
 
 # For each unit, the characters that do not count as one, and what they count as.
 _IRREGULAR = {
-    "code points": (re.compile(r"\A(?!)"), 1),
+    "code points": (re.compile(r"\A(?!)"), 1),  # none
     "UTF-16 units": (ASTRAL, 2),
     "CRLF as one": (re.compile("\r(?=\n)"), 0),
     "LF as two": (re.compile("(?<!\r)\n"), 2),  # a checkout changed the line ends after the note was labelled
@@ -31,7 +31,7 @@ class Counting(NamedTuple):
 CODE_POINTS = Counting()
 UTF16 = Counting("UTF-16 units")
 GRAPHEMES = Counting("graphemes")
-COUNTINGS = [Counting(unit, end, first) for first in (0, 1) for unit in _IRREGULAR for end in (False, True)]
+COUNTINGS = [Counting(unit, inclusive, first) for first in (0, 1) for unit in _IRREGULAR for inclusive in (False, True)]
 
 
 class Ruler:
@@ -42,11 +42,12 @@ class Ruler:
         pattern, width = _IRREGULAR[counting.unit]
         self._extra = width - 1
         irregular = pattern.finditer(text) if self._extra else ()
-        self._marks = [match.start() + self._extra * before for before, match in enumerate(irregular)]  # as counted
+        # Where each irregular character is, in this counting's units.
+        self._marks = [match.start() + self._extra * before for before, match in enumerate(irregular)]
 
     def locate(self, start: Any, end: Any) -> tuple[int, int]:
         first, last = whole_number(start), whole_number(end)
-        start, end = self._index(first), self._index(last + self._counting.inclusive)
+        start, end = self._index(first), self._index(last + 1 if self._counting.inclusive else last)
         if not 0 <= start < end <= len(self.text):
             raise CnerError(f"the span {first}..{last} is empty or does not fit a note of {len(self.text)} characters")
         return start, end

@@ -23,10 +23,11 @@ _TAG_KEYS = ("ner_tags", "tags", "labels", "character_label", "ner", "label")
 def is_labelled(row: Row | BadRow) -> bool:
     if isinstance(row, BadRow):
         return False
-    record = row[1]
+    _, record = row
     keys = (*SPAN_LIST_KEYS, *_TAG_KEYS, *label_studio.TASK_KEYS)
     has_labels = any(isinstance(record.get(key), list | dict) for key in keys) or label_studio.is_flat_export(record)
-    return has_labels and (any(key in record for key in (*_TEXT_KEYS, *_TOKEN_KEYS)) or bool(_text_keys(record)))
+    has_text = any(key in record for key in (*_TEXT_KEYS, *_TOKEN_KEYS)) or bool(_text_keys(record))
+    return has_labels and has_text
 
 
 def read_records(rows: Iterable[Row | BadRow], tally: Tally) -> Iterator[Draft | BadRow]:
@@ -64,8 +65,10 @@ def _read_record(record: dict[str, Any], source: str, tally: Tally) -> Draft | N
         raise CnerError('the row has no "entities" list; a note without entities needs an empty one')
     items = as_list(record.pop(key)) if key else []
     draft = _text_and_spans(record, _text_keys(record), items, source)
-    # spaCy has doccano's lists of three too, but under "entities", and counts code points.
-    if any(key != "entities" if isinstance(item, list) else "start_offset" in item for item in items):
+    has_triples = any(isinstance(item, list) for item in items)
+    has_doccano_keys = any(isinstance(item, dict) and "start_offset" in item for item in items)
+    # spaCy has doccano's triples too, but under "entities", and counts code points.
+    if has_doccano_keys or (has_triples and key != "entities"):
         draft.counting = UTF16
     return draft
 

@@ -61,11 +61,17 @@ def _misfits(drafts: list[Draft], counting: Counting) -> int:
     count = 0
     for draft in drafts:
         ruler = Ruler(draft.note.text, counting)
-        for span in draft.spans:
-            if isinstance(span.mention, str) and (found := _text_at(span, ruler)) != span.mention:
-                # A blank at an end may be the very character that this counting has wrong.
-                count += not (found and found == found.strip() and _same_but_for_blanks(span.mention, found))
+        count += sum(not _fits(span, ruler) for span in draft.spans if isinstance(span.mention, str))
     return count
+
+
+def _fits(span: Span, ruler: Ruler) -> bool:
+    found = _text_at(span, ruler)
+    if found == span.mention:
+        return True
+    if not found or found != found.strip():  # a blank at an end may be the very character that this counting has wrong
+        return False
+    return _same_but_for_blanks(span.mention, found)
 
 
 def _counting_shown(drafts: list[Draft]) -> Counting | None:

@@ -68,9 +68,9 @@ def _open_path(source: StrPath, encoding: str | None, tally: Tally) -> dict[str,
     paired = {file for pair in annotated_pairs(files).items() for file in pair}
     by_split: dict[str | None, list[Path]] = {}
     for file in files:
-        # A pair is one note, and its name is not that of a split.
-        names = file.relative_to(path).parts[: -1 if file in paired else None]
-        by_split.setdefault(next(filter(None, map(split_named, names)), None), []).append(file)
+        named = file.parent if file in paired else file  # a pair is one note, and its name is not that of a split
+        splits = [split for name in named.relative_to(path).parts if (split := split_named(name))]
+        by_split.setdefault(splits[0] if splits else None, []).append(file)
     outside = by_split.pop(None, [])
     if "train" not in by_split:
         by_split["train"] = outside

@@ -46,6 +46,7 @@ def _submission_row(line: str, source: str, named: dict[str | None, list[Note]])
         span = _SUBMISSION_SPAN.match(row[2], position)
         if not span:
             return BadRow(source, f"span {len(draft.spans) + 1}: {SPAN_FORM}")
-        draft.spans.append(Span(span[2], span[3], span[4], span[1]))
+        mention, start, end, label = span.groups()
+        draft.spans.append(Span(start, end, label, mention))
         position = span.end()
     return draft

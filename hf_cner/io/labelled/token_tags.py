@@ -9,6 +9,7 @@ from hf_cner.io.cells import note_text
 from hf_cner.io.labelled.drafts import Draft, Span
 from hf_cner.io.tally import Tally
 
+_CONTINUING, _CLOSING = "IMEL", "OESLU"  # the roles that go on with a span, and those after which none goes on
 _PREFIXED = r"(?P<role>[BIMESLU])[-_](?P<label>\S.*)"
 _SUFFIXED = r"(?P<label>\S.*)[-_](?P<role>[BIMESLU])"
 
@@ -32,13 +33,13 @@ def tagged_draft(
     position, current = 0, None
     for token, (role, label), place in zip(tokens, tags, sources, strict=True):
         start, position = position, position + len(token)
-        if role in "IMEL" and current is not None and current.label == label:
+        if role in _CONTINUING and current is not None and current.label == label:
             current.end = position
         elif role != "O":
-            if role in "IMEL":
+            if role in _CONTINUING:
                 tally.add("spans that begin with an inside or end tag, read as beginning there", place)
             current = Span(start, position, label, source=place)
             draft.spans.append(current)
-        if role in "OESLU":
+        if role in _CLOSING:
             current = None
     return draft

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -22,8 +23,16 @@ Rows = Sequence[Sequence[Any]]
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
+class Rank(IntEnum):
+    """What a row names that makes it a header. Lower is surer."""
+
+    TEXT_AND_MORE = 0
+    ID_AND_MORE = 1
+    TEXT_ALONE = 2
+
+
 class Header(NamedTuple):
-    rank: int  # lower is surer
+    rank: Rank
     first: int  # its rows, of which there may be two
     last: int
     names: list[str]
@@ -69,7 +78,7 @@ class Columns:
             names.append("" if name is None else str(name))
         return Header(rank, first, last, names)
 
-    def _rank(self, names: list[str], widest_above: int) -> int | None:
+    def _rank(self, names: list[str], widest_above: int) -> Rank | None:
         has_id = any(name in self._id_names() for name in names)
         if self.texts:
             has_text = any(simplified(text) in names for text in self._texts_among(names))
@@ -79,8 +88,10 @@ class Columns:
             is_sure = any(name in TEXT_NAMES for name in names) or all(map(could_be_a_name, names))
             has_text = any(map(may_hold_text, names)) and (has_id or (is_widest and is_sure))
         if has_text:
-            return 0 if len(names) > 1 else 2
-        return 1 if has_id and not self.texts and len(names) > 1 and all(map(could_be_a_name, names)) else None
+            return Rank.TEXT_AND_MORE if len(names) > 1 else Rank.TEXT_ALONE
+        if has_id and not self.texts and len(names) > 1 and all(map(could_be_a_name, names)):
+            return Rank.ID_AND_MORE
+        return None
 
     def locate(self, header: Sequence[str], sample: Rows, source: str) -> Positions:
         """`sample` holds the first rows below the header."""
@@ -108,9 +119,11 @@ class Columns:
         if self.texts:
             return CnerError(f'{source}: no header has a column named "{self.texts[0]}"; check --text-column')
         # Nothing is listed unless it is surely a header: the first row of a table without one is a note.
-        listed = ", ".join(name for name in candidates if could_be_a_name(simplified(name)))
+        listed = ",".join(name for name in candidates if could_be_a_name(simplified(name)))
         if listed:
-            return CnerError(f"{source}: the text may be in {listed}; name one or more with --text-column")
+            return CnerError(
+                f'{source}: the text may be in several columns; name some or all: --text-column "{listed}"'
+            )
         return CnerError(
             f"{source}: cannot tell which column holds the text; name its heading with --text-column, "
             "or add a header row if there is none"
@@ -120,7 +133,8 @@ class Columns:
         """`a,b` asks for two columns, unless one is called just that."""
         texts: list[str] = []
         for text in self.texts:
-            texts += [text] if simplified(text) in names else comma_parts([text]) or [text]
+            parts = comma_parts([text])
+            texts += parts if parts and simplified(text) not in names else [text]
         return texts
 
     def _id_names(self) -> Sequence[str]:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from hf_cner.data.notes import BadRow
-from hf_cner.io.text_files import MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
+from hf_cner.io.text_files import MARKDOWN_FENCE, MAX_ROW_LENGTH, ROW_TOO_LONG, read_lines
 
 Line = tuple[int, str | None]
 TextRow = tuple[int, list[str]]  # the line on which a row begins, and its cells
@@ -29,6 +29,7 @@ def have_key_column(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def first_lines(path: Path, encoding: str | None, count: int) -> list[str]:
+    """For `preview`: a long line is cut, and one past the limit is blank."""
     return [(line or "\n")[:100_000] for _, line in islice(read_lines(path, encoding), count)]
 
 
@@ -64,8 +65,9 @@ class Delimited:
                 for cells in self._reader(_feed(chain(again, lines), taken)):
                     if len(taken) > 1 and self._are_rows(taken):
                         yield from map(self._alone, taken)
-                    else:
-                        yield taken[0][0], cells
+                    elif not MARKDOWN_FENCE.fullmatch("".join(cells).strip()):
+                        first_number, _ = taken[0]
+                        yield first_number, cells
                     taken.clear()
                 return
             except csv.Error:
@@ -99,7 +101,9 @@ def _feed(lines: Iterator[Line], taken: list[Line]) -> Iterator[str]:
     """The lines for a CSV reader, each also put in `taken`, which the caller empties after a row."""
     length = 0
     for number, line in lines:
-        length = len(line or "") + (length if taken else 0)
+        if not taken:  # a new row begins
+            length = 0
+        length += len(line or "")
         taken.append((number, line))
         if line is None or length > MAX_ROW_LENGTH:
             raise csv.Error

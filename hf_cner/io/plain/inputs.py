@@ -7,7 +7,7 @@ from pathlib import Path
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.cells import note_text
 from hf_cner.io.files import StrPath, existing, list_files
-from hf_cner.io.layout import CCKS_SUFFIX, short_names, split_named
+from hf_cner.io.layout import CCKS_SUFFIX, annotated_pairs, short_names, split_named
 from hf_cner.io.plain.columns import Columns
 from hf_cner.io.plain.kinds import GRID_SUFFIXES, JSON_SUFFIXES, kind_of, real_suffix
 from hf_cner.io.plain.note_files import read_note_file
@@ -45,7 +45,8 @@ def read_inputs(
     seen: set[int] = set()
     with Tally() as tally:
         reader = _Reader(lines, columns, encoding, tally)
-        for item in reader.folder(path, list_files(path)) if path.is_dir() else reader.file_alone(path):
+        items = reader.folder(path, list_files(path)) if path.is_dir() else reader.file_alone(path)
+        for item in items:
             if isinstance(item, Note):
                 key = hash((item.id, item.heading))
                 if key in seen:
@@ -62,7 +63,7 @@ def read_texts(path: StrPath, encoding: str | None = None) -> list[str]:
     check_encoding(encoding)
     texts = []
     with Tally() as tally:
-        reader = _Reader(True, Columns(every_text=True), encoding, tally)
+        reader = _Reader(lines=True, columns=Columns(every_text=True), encoding=encoding, tally=tally)
         if path.is_dir():
             files = []
             for file in list_files(path):
@@ -100,11 +101,14 @@ class _Reader:
 
     def folder(self, folder: Path, files: list[Path]) -> Notes:
         ccks_folders = {file.parent for file in files if file.name.endswith(CCKS_SUFFIX)}
+        annotations = set(annotated_pairs(files).values())
         notes = []
         for file in files:
+            if file in annotations:
+                continue
             suffix = file.suffix.lower()
             if file.parent in ccks_folders and suffix == ".txt" and not file.name.endswith(CCKS_SUFFIX):
-                self.tally.add("annotation and other .txt files beside CCKS notes, skipped", file)
+                self.tally.add("other .txt files beside CCKS notes, skipped", file)
             elif suffix in (".txt", *GRID_SUFFIXES, *JSON_SUFFIXES) or self._has_a_header(file):
                 notes.append(file)
             else:

@@ -15,6 +15,7 @@ Kind = Literal["parquet", "xlsx", "json", "text"]
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 GRID_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".xlsm", ".parquet")
 ZIP_SIGNATURE = b"PK\x03\x04"
+PARQUET_SIGNATURE = b"PAR1"
 
 _SAVE_AS = "save a table as .xlsx or .csv, and a note as plain .txt"
 _REFUSED_SIGNATURES = {
@@ -45,7 +46,7 @@ def kind_of(path: Path, encoding: str | None) -> Kind:
     for signatures, reason in _REFUSED_SIGNATURES.items():
         if start.startswith(signatures):
             raise CnerError(f"{path}: {reason}")
-    if start.startswith(b"PAR1"):
+    if start.startswith(PARQUET_SIGNATURE):
         return "parquet"
     if start.startswith(ZIP_SIGNATURE):
         _refuse_unless_workbook(path)

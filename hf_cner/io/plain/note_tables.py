@@ -55,8 +55,8 @@ class TableNotes:
     def from_parquet(self) -> Notes:
         names, rows = parquet_table(self.path)
         at, _ = self._locate(names, rows, str(self.path))
-        used = sorted({*at.texts.values(), *at.kept.values(), *([] if at.id is None else [at.id])})
-        names, rows = parquet_table(self.path, [names[index] for index in used])  # the others may be large
+        used = {at.id, *at.texts.values(), *at.kept.values()}  # the other columns may be large
+        names, rows = parquet_table(self.path, [name for index, name in enumerate(names) if index in used])
         at = Columns(list(at.texts), self.columns.id, self.columns.kept).locate(names, [], str(self.path))
         return self._notes(rows, at, str(self.path))
 

@@ -21,12 +21,18 @@ def find_table(path: Path, encoding: str | None, columns: Columns) -> tuple[Deli
     for separator in SEPARATORS:
         rows = preview(lines, separator)
         if header := columns.find_header([cells for _, cells in rows]):
-            found.append((header.rank, rows[header.first][0], -len(header.names), separator, header))
+            line, _ = rows[header.first]
+            found.append((line, separator, header))
     if not found:
         raise columns.no_text_column(path)
-    _, line, _, separator, header = min(found)
+    line, separator, header = min(found, key=_surest_then_first_then_widest)
     padded = lines[line - 1].count(separator) == lines[line - 1].count(separator + " ") > 0
     return Delimited(path, encoding, separator if len(header.names) > 1 else NO_SEPARATOR, line, padded), header
+
+
+def _surest_then_first_then_widest(candidate: tuple[int, str, Header]) -> tuple[int, int, int]:
+    line, _, header = candidate
+    return header.rank, line, -len(header.names)
 
 
 def looks_like_table(head: str, text_names: Sequence[str], *, headless: bool) -> bool:

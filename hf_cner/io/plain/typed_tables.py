@@ -10,7 +10,7 @@ from typing import Any
 
 from hf_cner.data.notes import BadRow
 from hf_cner.io.files import library_errors
-from hf_cner.io.json_rows import read_json_rows
+from hf_cner.io.json_rows import Row, read_json_rows
 from hf_cner.model.errors import CnerError
 
 CellRow = tuple[int, Any]  # a line or row number, and a sequence of values
@@ -23,20 +23,29 @@ _JSON_ROWS_SEARCHED = 100
 
 def json_table(path: Path, encoding: str | None) -> tuple[list[str], Iterator[CellRow | BadRow]]:
     """The keys of the first objects, and each object's values for them."""
-    rows = (
-        row
-        if isinstance(row, BadRow) or not isinstance(row[1].get("data"), dict)
-        else (row[0], row[1] | row[1]["data"])
-        for row in read_json_rows(path, encoding)  # a Label Studio task has its columns under "data"
-    )
+    rows = map(_flattened, read_json_rows(path, encoding))
     head = list(islice(rows, _JSON_ROWS_SEARCHED))
-    keys = list(dict.fromkeys(key for row in head if not isinstance(row, BadRow) for key in row[1]))
+    objects = [row[1] for row in head if not isinstance(row, BadRow)]
+    keys = list(dict.fromkeys(chain.from_iterable(objects)))
     if head and not keys:
         raise CnerError(str(head[0]) if isinstance(head[0], BadRow) else f"{path}: its objects are empty")
-    return keys, (
-        row if isinstance(row, BadRow) else (int(row[0].rpartition(":")[2]), [row[1].get(key, ABSENT) for key in keys])
-        for row in chain(head, rows)
-    )
+
+    def as_cells(row: Row | BadRow) -> CellRow | BadRow:
+        if isinstance(row, BadRow):
+            return row
+        source, record = row
+        line = int(source.rpartition(":")[2])
+        return line, [record.get(key, ABSENT) for key in keys]
+
+    return keys, map(as_cells, chain(head, rows))
+
+
+def _flattened(row: Row | BadRow) -> Row | BadRow:
+    """A Label Studio task has its columns under "data"."""
+    if isinstance(row, BadRow):
+        return row
+    source, record = row
+    return (source, record | record["data"]) if isinstance(record.get("data"), dict) else row
 
 
 def parquet_table(path: Path, wanted: list[str] | None = None) -> tuple[list[str], Iterator[CellRow]]:
@@ -87,5 +96,6 @@ def _shown(cell: Any) -> Any:
     if isinstance(value, str):
         return unescape(value)  # a carriage return is stored as _x000D_
     if type(value) in (int, float) and (zeros := re.fullmatch(r"00+(?:\.(0+))?", cell.number_format or "")):
-        return f"{value:0{len(zeros[0])}.{len(zeros[1] or '')}f}"
+        width, decimals = len(zeros[0]), len(zeros[1] or "")
+        return f"{value:0{width}.{decimals}f}"
     return value
