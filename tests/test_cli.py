@@ -91,7 +91,7 @@ def test_a_terminal_gets_a_table_in_which_text_stays_text(run, model_dir, monkey
 def test_columns_are_carried_and_a_bad_row_gives_status_1(run, model_dir):
     rows = ['{"号": "007", "记录": "发热", "a": "1", "b": "2"}', '{"记录": "张三', '{"号": "008", "记录": "咳嗽"}']
     Path("notes.jsonl").write_text("\n".join(rows), encoding="utf-8")
-    columns = ["--text-column", "记录", "--id-column", "号", "--keep-columns", "a,b"]
+    columns = ["--text-column", "记录", "--id-column", "号", "--keep-columns", "a，b"]
     status, output, errors = run("tag", "--input", "notes.jsonl", *columns, "--model", model_dir, "--output", "o.jsonl")
     assert (status, output) == (1, "") and "notes.jsonl:2" in errors and "张三" not in errors
     first, second = map(json.loads, Path("o.jsonl").read_bytes().splitlines())
@@ -261,6 +261,23 @@ def test_a_terminal_names_a_section_where_it_begins(run, monkeypatch):
     assert "糖尿病" in findings and (findings.count("主诉"), findings.count("既往史")) == (1, 1)
 
 
-def test_a_text_that_the_locale_could_not_decode_is_refused(run):
-    status, output, errors = run("tag", "发热".encode().decode("ascii", "surrogateescape"))
+@pytest.mark.parametrize("call", ["tag", "code --table a"])
+def test_a_text_that_the_locale_could_not_decode_is_refused(run, call):
+    status, output, errors = run(*call.split(), "发热".encode().decode("ascii", "surrogateescape"))
     assert (status, output) == (2, "") and "PYTHONUTF8" in errors
+
+
+def test_bad_rows_of_predictions_are_skipped_on_request(run, gold):
+    Path("tagged.jsonl").write_bytes(Path(gold).read_bytes() + b'{"text": "cut')
+    call = ["evaluate", "--data", gold, "--predictions", "tagged.jsonl", "--json"]
+    assert run(*call)[0] == 1
+    status, output, errors = run(*call, "--skip-bad-rows")
+    assert (status, json.loads(output)["strict"]["f1"]) == (0, 100) and "tagged.jsonl:13" in errors
+
+
+def test_a_report_replaces_only_a_page(run, gold):
+    call = ["evaluate", "--data", gold, "--predictions", gold, "--report"]
+    for name in ("mine.jsonl", "last.html"):
+        Path(name).write_text("earlier")
+    assert (run(*call, "mine.jsonl")[0], Path("mine.jsonl").read_text()) == (1, "earlier")
+    assert run(*call, "last.html")[0] == 0 and Path("last.html").read_bytes() != b"earlier"

@@ -10,9 +10,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from hf_cner.cli import console
-from hf_cner.cli.console import say
-from hf_cner.model.errors import CnerError
+from hf_cner.cli.console import own_messages_only, say
+from hf_cner.cli.failures import failures_as_one_line
 
 # Each command is a function in a file of this folder, which is imported only if that command may run.
 COMMANDS = {
@@ -20,14 +19,12 @@ COMMANDS = {
     "code": "code_command",
     "serve": "serve_command",
     "train": "training_commands",
-    "evaluate": "training_commands",
+    "evaluate": "evaluate_command",
     "distill": "training_commands",
     "check": "data_commands",
     "convert": "data_commands",
     "push": "push_command",
 }
-# PyTorch and ONNX Runtime raise no MemoryError, but errors of their own that say one of these.
-OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "failed to allocate", "bad_alloc")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -40,32 +37,12 @@ def main(arguments: list[str] | None = None) -> None:
     if first and not first[0].isascii():  # Typer's own message would quote it, and it may be a note
         say("error: name a command first, as in: hf-cner tag TEXT", "red")
         sys.exit(2)
-    try:
-        with console.own_messages_only():
-            try:
-                _app(first if first and first[0] in COMMANDS else COMMANDS)(arguments, prog_name="hf-cner")
-            finally:
-                sys.stdout.flush()
-    except CnerError as error:
-        say(f"error: {error}", "red")
-        sys.exit(1)
-    except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", "red")
-        console.drop_unwritten_results()
-        sys.exit(1)
-    except ModuleNotFoundError as error:
-        package = (error.name or "").partition(".")[0]
-        if package in ("", "hf_cner"):
-            raise
-        say(f"error: this needs the package {package}, which is not installed: pip install {package}", "red")
-        sys.exit(1)
-    except Exception as error:
-        if not (isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY)):
-            raise
-        error.__traceback__ = None  # its frames hold the memory that printing needs
-        say("error: out of memory; close other programs, or use fewer workers, a smaller batch or model", "red")
-        sys.exit(1)
+    commands = first if first and first[0] in COMMANDS else COMMANDS
+    with failures_as_one_line(), own_messages_only():
+        try:
+            _app(commands)(arguments, prog_name="hf-cner")
+        finally:
+            sys.stdout.flush()
 
 
 class _Command(TyperCommand):
@@ -91,5 +68,6 @@ def _app(commands: Iterable[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in commands:
-        app.command(cls=_Command)(getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name))
+        module = import_module(f"{__name__}.{COMMANDS[name]}")
+        app.command(cls=_Command)(getattr(module, name))
     return app

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from hf_cner.cli import console, options
-from hf_cner.cli.console import say
-from hf_cner.cli.options import as_wrong_call, counted, repeated
+from hf_cner.cli.console import counted, say
+from hf_cner.cli.options import as_wrong_call
 from hf_cner.coding.coded_terms import Coded, check_suffix, json_lines, table_rows, write_coded
 from hf_cner.coding.term_inputs import read_terms
 from hf_cner.data.notes import BadRow, Note
@@ -43,10 +43,8 @@ def code(
         int | None, Option(min=1, max=10, metavar="N", help="List the N likeliest codes, whatever their scores.")
     ] = None,
     text_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the terms.")] = None,
-    id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds their ids.")] = None,
-    keep_columns: Annotated[
-        list[str] | None, repeated("--keep-columns", "Columns to carry to the output.", "A,B")
-    ] = None,
+    id_column: options.IdColumn = None,
+    keep_columns: options.KeepColumns = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Give diagnoses, operations or drugs their codes from your own table.
@@ -59,8 +57,10 @@ def code(
     hf-cner code --input terms.txt --table runs/icd10 --output codes.xlsx
     """
     has_terms = term is not None or input is not None
-    if (term is not None and input is not None) or not (has_terms or (save and not output)):
+    only_saves = save is not None and output is None
+    if (term is not None and input is not None) or not (has_terms or only_saves):
         raise BadParameter("give either a TERM or --input PATH, unless you only --save")
+    options.refuse_garbled(term, "TERM")
     if input is None and (text_column or id_column or keep_columns):
         raise BadParameter("the column options need --input")
     from hf_cner.coding.coder import Coder  # late, so that --help and a wrong call need not wait for it
@@ -77,12 +77,11 @@ def code(
         check_folder(save, overwrite)
     terms: Iterable[Note | BadRow] = [Note("1", term or "")]
     if input:
-        kept = comma_parts(keep_columns or ())
         terms = read_terms(
             existing(input),
             text_column=text_column,
             id_column=id_column,
-            keep_columns=kept,
+            keep_columns=comma_parts(keep_columns or ()),
             encoding=encoding,
         )
 
@@ -104,7 +103,7 @@ def _code_all(coder: "Coder", terms: Iterable[Note | BadRow], top: int | None, o
                 say(f"warning: {term}", "yellow")
                 continue
             codes = coder.candidates(term.text, top) if top else coder(term.text)
-            counts.update(terms=1, without=not codes)
+            counts.update(terms=1, without=0 if codes else 1)
             yield term, codes
 
     if output:
@@ -112,8 +111,8 @@ def _code_all(coder: "Coder", terms: Iterable[Note | BadRow], top: int | None, o
     elif sys.stdout.isatty():
         from hf_cner.cli.views import table
 
-        rows = [list(row.values()) for _, rows in table_rows(coded()) for row in rows]
-        console.results.print(table(["text", "code", "name", "score"], rows))
+        rows = [list(row.values()) for _, own_rows in table_rows(coded()) for row in own_rows]
+        console.show(table(["text", "code", "name", "score"], rows))
     else:
         sys.stdout.writelines(json_lines(coded()))
     if output or counts["terms"] != 1 or counts["without"]:

@@ -9,12 +9,12 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
     from rich.text import Text
 
 QUIET_LIBRARIES = {
@@ -40,12 +40,9 @@ def _messages() -> "Console":
     return _console(stderr=True)
 
 
-class _Results:
-    def print(self, *objects: Any, **options: Any) -> None:
-        _console(stderr=False).print(*objects, **options)
-
-
-results = _Results()
+def show(result: "RenderableType", soft_wrap: bool = False) -> None:
+    """Print a table or a text on standard output."""
+    _console(stderr=False).print(result, soft_wrap=soft_wrap)
 
 
 def literal(text: str, style: str = "") -> "Text":
@@ -55,16 +52,13 @@ def literal(text: str, style: str = "") -> "Text":
     return Text(UNPRINTABLE.sub(" ", text), style)
 
 
-def drop_unwritten_results() -> None:
-    """Python would try them again as it exits, and complain."""
-    with suppress(OSError):
-        sys.stdout.flush()
-        return
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def say(message: str, style: str = "") -> None:
+    """Print a message on standard error."""
     _messages().print(literal(message, style), soft_wrap=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def is_main_process() -> bool:

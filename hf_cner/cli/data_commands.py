@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hf_cner.cli.check_view import check_view
-from hf_cner.cli.console import results, say
-from hf_cner.cli.options import Data, Encoding, OverwriteFile, SkipBadRows, as_wrong_call, counted
+from hf_cner.cli.console import counted, say, show
+from hf_cner.cli.options import Data, Encoding, OverwriteFile, SkipBadRows, as_wrong_call
 from hf_cner.data import checking, converting
 from hf_cner.io.writers import labelled as writers
 from hf_cner.model.errors import CnerError
@@ -33,8 +33,8 @@ def check(
         print(json.dumps(asdict(report), ensure_ascii=False))
     else:
         counts, lines = check_view(report)
-        results.print(counts)
-        results.print(lines, soft_wrap=True)
+        show(counts)
+        show(lines, soft_wrap=True)
     if not any(report.notes.values()):
         raise CnerError("no labelled note could be read")
     if not report.readable:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hf_cner.cli import options
+from hf_cner.cli import options, tagger_options
 from hf_cner.model.errors import CnerError
 
 
@@ -22,15 +22,15 @@ def serve(
     max_queue: Annotated[
         int, Option(min=1, metavar="BYTES", help="Past this much of unanswered requests, a new one gets 503.")
     ] = 16_000_000,
-    fields: options.Fields = None,
-    labels: options.Labels = None,
-    codes: options.Codes = None,
-    dictionary: options.Dictionary = None,
-    cues: options.Cues = None,
-    roles: options.Roles = None,
-    site_labels: options.SiteLabels = None,
-    described_labels: options.DescribedLabels = None,
-    device: options.Device = None,
+    fields: tagger_options.Fields = None,
+    labels: tagger_options.Labels = None,
+    codes: tagger_options.Codes = None,
+    dictionary: tagger_options.Dictionary = None,
+    cues: tagger_options.Cues = None,
+    roles: tagger_options.Roles = None,
+    site_labels: tagger_options.SiteLabels = None,
+    described_labels: tagger_options.DescribedLabels = None,
+    device: tagger_options.Device = None,
 ) -> None:
     """Tag notes over HTTP, for other programs and on a page.
 
@@ -40,7 +40,7 @@ def serve(
     GET  /health        answers once the service is ready
     GET  /openapi.json  the typed description
     """
-    settings = options.tagger_settings(
+    settings = tagger_options.pipeline_keywords(
         fields=fields,
         labels=labels,
         codes=codes,

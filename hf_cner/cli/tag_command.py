@@ -7,12 +7,12 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from hf_cner.cli import console, options
-from hf_cner.cli.console import results, say
-from hf_cner.cli.options import as_wrong_call, counted, repeated
+from hf_cner.cli import console, options, tagger_options
+from hf_cner.cli.console import counted, say, show
+from hf_cner.cli.options import as_wrong_call, repeated
 from hf_cner.data.notes import Note
+from hf_cner.io.plain.column_names import comma_parts
 from hf_cner.io.protection import protect_existing
-from hf_cner.io.text_files import is_damaged
 from hf_cner.io.writers.outputs import FORMATS, check_output, choose_format
 from hf_cner.model.errors import CnerError
 
@@ -32,18 +32,16 @@ def tag(
     lines: Annotated[bool, Option("--lines", help="Take each line of a text file as a note.")] = False,
     encoding: options.Encoding = None,
     text_columns: Annotated[list[str] | None, repeated("--text-column", "Columns that hold notes.", "A,B")] = None,
-    id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds their ids.")] = None,
-    keep_columns: Annotated[
-        list[str] | None, repeated("--keep-columns", "Columns to carry to the output.", "A,B")
-    ] = None,
-    fields: options.Fields = None,
-    labels: options.Labels = None,
-    codes: options.Codes = None,
-    dictionary: options.Dictionary = None,
-    cues: options.Cues = None,
-    roles: options.Roles = None,
-    site_labels: options.SiteLabels = None,
-    described_labels: options.DescribedLabels = None,
+    id_column: options.IdColumn = None,
+    keep_columns: options.KeepColumns = None,
+    fields: tagger_options.Fields = None,
+    labels: tagger_options.Labels = None,
+    codes: tagger_options.Codes = None,
+    dictionary: tagger_options.Dictionary = None,
+    cues: tagger_options.Cues = None,
+    roles: tagger_options.Roles = None,
+    site_labels: tagger_options.SiteLabels = None,
+    described_labels: tagger_options.DescribedLabels = None,
     rename_labels: Annotated[
         list[str] | None, repeated("--rename-label", "A type of the model, and its name in the output.", "OLD=NEW")
     ] = None,
@@ -51,7 +49,7 @@ def tag(
         bool, Option("--least-confident-first", help="Order the notes for review. This holds them all in memory.")
     ] = False,
     workers: Annotated[int, Option(min=1, metavar="N", help="Processes to tag with; one per core is best.")] = 1,
-    device: options.Device = None,
+    device: tagger_options.Device = None,
 ) -> None:
     """Find the entities in notes, each with its assertion, site, time, value, dose and more.
 
@@ -66,8 +64,7 @@ def tag(
     """
     if (text is None) == (input is None):
         raise BadParameter("give either a TEXT or --input PATH")
-    if text and is_damaged(text):
-        raise BadParameter("TEXT is not valid in this terminal's encoding: set PYTHONUTF8=1, or use --input")
+    options.refuse_garbled(text, "TEXT")
     if text is not None and (lines or encoding or text_columns or id_column or keep_columns):
         raise BadParameter("--lines, --encoding and the column options need --input")
     if text and text.isascii() and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a long text)
@@ -75,7 +72,7 @@ def tag(
     with as_wrong_call():
         chosen_format = choose_format(output, format)
     renames = options.mapping(rename_labels, "--rename-label", "OLD=NEW")
-    settings = options.tagger_settings(
+    settings = tagger_options.pipeline_keywords(
         fields=fields,
         labels=labels,
         codes=codes,
@@ -91,7 +88,8 @@ def tag(
         protect_existing(output, overwrite)
     from hf_cner.inference.bulk import TaggingJob  # late, so that --help and a wrong call need not wait for it
 
-    with console.progress_bars(shown=input is not None and (output is not None or not sys.stdout.isatty())) as progress:
+    results_fill_the_terminal = output is None and sys.stdout.isatty()
+    with console.progress_bars(shown=input is not None and not results_fill_the_terminal) as progress:
         job = TaggingJob(
             input or [Note("1", text or "")],
             model,
@@ -99,7 +97,7 @@ def tag(
             encoding=encoding,
             text_column=text_columns,
             id_column=id_column,
-            keep_columns=[name.strip() for names in keep_columns or () for name in names.split(",")],
+            keep_columns=comma_parts(keep_columns or ()),
             rename_labels=renames,
             least_confident_first=least_confident_first,
             workers=workers,
@@ -113,7 +111,7 @@ def tag(
 
             colours: dict[str, str] = {}
             for note, findings in job.rows():
-                results.print(findings_view(note, findings, job.schema, colours))
+                show(findings_view(note, findings, job.schema, colours))
         else:
             job.write(sys.stdout, chosen_format)
     summary = f"{counted(job.notes, 'note')}, {job.without_findings:,} without findings"

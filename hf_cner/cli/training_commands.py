@@ -1,32 +1,22 @@
-"""`hf-cner train`, `distill` and `evaluate`."""
+"""`hf-cner train` and `distill`."""
 
-import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
 import hf_cner
-from hf_cner.cli import console
-from hf_cner.cli.console import results, say
-from hf_cner.cli.options import (
-    Data,
-    Encoding,
-    ModelOutput,
-    Models,
-    Overwrite,
-    Recipe,
-    Resume,
-    Seed,
-    SkipBadRows,
-    Terms,
-    Unlabelled,
-    counted,
-    mapping,
-    repeated,
-)
+from hf_cner.cli.console import counted, is_main_process, progress_bars, say, show
+from hf_cner.cli.options import Data, Encoding, SkipBadRows, mapping, repeated
 from hf_cner.cli.views import scores_table
+
+ModelOutput = Annotated[Path, Option(metavar="DIR", help="The folder for the new model.")]
+Recipe = Annotated[str, Option(metavar="NAME|FILE", help="A built-in recipe, or a TOML file of your own.")]
+Unlabelled = Annotated[Path | None, Option(metavar="PATH", help="More text to learn from, a text a line.")]
+Terms = Annotated[Path | None, Option(metavar="FILE", help="Terms for the model to know: 'term' or 'term<TAB>label'.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same model.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with a run that was interrupted.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a model that is already in the output folder.")]
 
 
 def train(
@@ -73,25 +63,27 @@ def train(
     if (drop_labels or rename_labels or own_labels_only) and from_model is None:
         raise BadParameter("--drop-label, --rename-label and --own-labels-only need --from")
     renames = mapping(rename_labels, "--rename-label", "OLD=NEW")
-    _run_training(
-        hf_cner.train,
-        data=data,
-        output=output,
-        recipe=recipe,
-        from_model=from_model,
-        unlabelled=unlabelled,
-        dictionary=dictionary,
-        seed=seed,
-        resume=resume,
-        overwrite=overwrite,
-        encoding=encoding,
-        skip_bad_rows=skip_bad_rows,
-        refit=refit,
-        group_column=group_column,
-        drop_labels=drop_labels or (),
-        rename_labels=renames or None,
-        own_labels_only=own_labels_only,
-    )
+    with progress_bars(shown=is_main_process()) as progress:
+        record = hf_cner.train(
+            data=data,
+            output=output,
+            recipe=recipe,
+            from_model=from_model,
+            unlabelled=unlabelled,
+            dictionary=dictionary,
+            seed=seed,
+            resume=resume,
+            overwrite=overwrite,
+            encoding=encoding,
+            skip_bad_rows=skip_bad_rows,
+            refit=refit,
+            group_column=group_column,
+            drop_labels=drop_labels or (),
+            rename_labels=renames or None,
+            own_labels_only=own_labels_only,
+            progress=progress,
+        )
+    _report(record, output)
 
 
 def distill(
@@ -115,71 +107,30 @@ def distill(
     hf-cner distill --teacher runs/best --data ccks2018/ \\
         --unlabelled notes.txt --output runs/student
     """
-    _run_training(
-        hf_cner.distill,
-        teacher=teacher,
-        data=data,
-        output=output,
-        recipe=recipe,
-        unlabelled=unlabelled,
-        dictionary=dictionary,
-        seed=seed,
-        resume=resume,
-        overwrite=overwrite,
-        encoding=encoding,
-        skip_bad_rows=skip_bad_rows,
-    )
+    with progress_bars(shown=is_main_process()) as progress:
+        record = hf_cner.distill(
+            teacher=teacher,
+            data=data,
+            output=output,
+            recipe=recipe,
+            unlabelled=unlabelled,
+            dictionary=dictionary,
+            seed=seed,
+            resume=resume,
+            overwrite=overwrite,
+            encoding=encoding,
+            skip_bad_rows=skip_bad_rows,
+            progress=progress,
+        )
+    _report(record, output)
 
 
-def evaluate(
-    data: Data,
-    model: Models = None,
-    predictions: Annotated[
-        Path | None, Option(metavar="FILE", help="Predictions in any labelled format, or a CCKS submission.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write a page with intervals, and the errors in their notes.")
-    ] = None,
-    encoding: Encoding = None,
-    skip_bad_rows: SkipBadRows = False,
-) -> None:
-    """Score a model, or a file of predictions, on labelled notes.
-
-    It uses the test split if there is one, else the validation split, else every note. Strict scores need the same
-    boundaries and type; relaxed ones the same type and one shared character.
-
-    \b
-    hf-cner evaluate --data ccks2018/ --model runs/quick --report errors.html
-    hf-cner evaluate --data gold.jsonl --predictions tagged.jsonl --json
-    """
-    if bool(model) == (predictions is not None):
-        raise BadParameter("give either --model or --predictions")
-    scores = hf_cner.evaluate(
-        data,
-        model=model or None,
-        predictions=predictions,
-        report=report,
-        encoding=encoding,
-        skip_bad_rows=skip_bad_rows,
-    )
-    if as_json:
-        print(json.dumps(scores, ensure_ascii=False))
-    else:
-        title = "No test: the model learnt from these notes" if "training_notes" in scores else None
-        results.print(scores_table(scores, title=title))
-    if report:
-        say(f"wrote {report}")
-
-
-def _run_training(function: Callable[..., dict[str, Any] | None], **arguments: Any) -> None:
-    with console.progress_bars(shown=console.is_main_process()) as progress:
-        result = function(**arguments, progress=progress)
-    if result is None:  # another process of `accelerate launch` reports
+def _report(record: dict[str, Any] | None, output: Path) -> None:
+    if record is None:  # another process of `accelerate launch` reports
         return
-    if result["development"]:
-        results.print(scores_table(result["development"], result.get("before"), _origin_of_scores(result)))
-    say(f"wrote {arguments['output']}")
+    if record["development"]:
+        show(scores_table(record["development"], record.get("before"), _origin_of_scores(record)))
+    say(f"wrote {output}")
 
 
 def _origin_of_scores(record: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Findings, scores and checks as Rich tables, for the command to print."""
+"""Findings and scores as Rich tables, for the command to print."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -62,15 +62,14 @@ def scores_table(scores: dict[str, Any], before: dict[str, Any] | None = None, t
     """Scores per type and in all; with `before`, the strict F that each had before fine-tuning."""
 
     def row(name: Text, support: int, now: dict[str, Any], earlier: dict[str, Any] | None) -> list[Any]:
-        compared = [earlier and earlier["strict"]["f1"]] if before else []
+        f_before = earlier["strict"]["f1"] if earlier else None  # a new type has none
+        compared = [f_before] if before else []
         strict = now["strict"]
         return [name, support, *compared, strict["f1"], strict["precision"], strict["recall"], now["relaxed"]["f1"]]
 
     per_label = scores["per_label"]
-    rows = [
-        row(literal(label), rates["support"], rates, before and before["per_label"].get(label))
-        for label, rates in per_label.items()
-    ]
+    per_label_before = before["per_label"] if before else {}
+    rows = [row(literal(label), own["support"], own, per_label_before.get(label)) for label, own in per_label.items()]
     rows.append(row(Text("all", "bold"), sum(rates["support"] for rates in per_label.values()), scores, before))
     compared = ["F before", "F after"] if before else ["strict F"]
     return table(["type", "gold", *compared, "precision", "recall", "relaxed F"], rows, title)
@@ -79,4 +78,6 @@ def scores_table(scores: dict[str, Any], before: dict[str, Any] | None = None, t
 def _cell(value: Any) -> Text:
     if isinstance(value, Text):
         return value
-    return literal("" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value))
+    if isinstance(value, float):
+        return Text(f"{value:.2f}")
+    return literal("" if value is None else str(value))
