@@ -18,8 +18,7 @@ class TorchRunner:
     def __init__(self, folder: Path, device: str | None, threads: int | None) -> None:
         """By default only a pre-trained encoder goes to a GPU: the small networks would wait for the copies."""
         self.model, self.tokenizer = load_model(folder)
-        has_encoder = any(hasattr(network, "encoder") for network in self.model.networks)
-        self.model.to(device or ("cuda" if has_encoder and torch.cuda.is_available() else "cpu"))
+        self.model.to(device or ("cuda" if self.model.has_encoder and torch.cuda.is_available() else "cpu"))
         if threads:
             torch.set_num_threads(threads)
 

@@ -52,6 +52,11 @@ class CnerModel(PreTrainedModel):
         """The model itself, or an ensemble's members: each has `emissions` and `crf`."""
         raise NotImplementedError
 
+    @property
+    def has_encoder(self) -> bool:
+        """Whether a pre-trained encoder is part of it."""
+        return any(hasattr(network, "encoder") for network in self.networks)
+
     @cached_property
     def network_inputs(self) -> NetworkInputs:
         return NetworkInputs({"members": [network.config.to_dict() for network in self.networks]})

@@ -81,8 +81,8 @@ def choose_team(
         if best:
             logger.info("your notes were enough to grow the model into an ensemble; `distill` makes it fast again")
         return team, {"members": record["members"][: len(team.members)], "development": results[best]}
-    record["plain_vote"] = scores(replace(everyone, averaging=False))
     team = everyone
     if not team.averaging:
+        record["plain_vote"] = scores(everyone)
         team = replace(team, voters=team.voters | choose_voters(gold, predictions, own_labels))
     return team, record | {"development": scores(team)}

@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
+from hf_cner.model.base import CnerModel
 from hf_cner.model.variants import CnerTagger, CnerTransformerForTokenClassification
 from hf_cner.training.recipe import Schedule
 
@@ -26,10 +27,10 @@ def move_for_training(model: CnerTagger, device: torch.device) -> None:
         model.encoder.set_attn_implementation("eager")  # the fused kernel's backward pass is slow there
 
 
-def lower_precision(model: CnerTagger) -> torch.autocast:
+def lower_precision(model: CnerModel) -> torch.autocast:
     """A pre-trained encoder is faster in bfloat16 on a CPU that has it. The small networks gain nothing."""
     is_native = torch.cpu._is_avx512_bf16_supported()  # true of every CPU with AMX too
-    gains = isinstance(model, CnerTransformerForTokenClassification) and model.device.type == "cpu"
+    gains = model.has_encoder and model.device.type == "cpu"
     return torch.autocast("cpu", torch.bfloat16, enabled=is_native and gains)
 
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -39,7 +39,7 @@ class Workspace:
                     f"{self._name}.partial exists and is not a training run: move it, or choose another --output"
                 )
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.folder.chmod(0o700)
+            _set_mode(self.folder, 0o700)
             try:
                 lock.acquire()
             except Timeout:
@@ -55,6 +55,8 @@ class Workspace:
             if not stamp.exists():  # the run has finished, or never began
                 shutil.rmtree(self.folder, ignore_errors=True)
             lock.release()
+            with suppress(OSError):
+                self.folder.rmdir()  # if empty: on Windows, the open lock kept it until now
 
     def open(self, fingerprint: str) -> None:
         accelerator, stamp = make_accelerator(), self.folder / _FINGERPRINT
@@ -64,7 +66,10 @@ class Workspace:
                 with replacing(stamp) as temporary:
                     temporary.write_text(fingerprint)
             elif stamp.read_text() != fingerprint:
-                raise CnerError(f"{self.folder} was started with other notes or settings, so it cannot be resumed")
+                raise CnerError(
+                    f"{self.folder} was started with other notes or settings, or by another release, so it cannot be "
+                    "resumed: pass --overwrite in place of --resume to start again"
+                )
         accelerator.wait_for_everyone()
 
     def publish(self, finished: Path) -> None:
@@ -72,7 +77,7 @@ class Workspace:
         replaced = self.folder / "replaced"
         with reporting(self._name):
             if self.output.exists():
-                finished.chmod(self.output.stat().st_mode)  # a private folder stays private
+                _set_mode(finished, self.output.stat().st_mode)  # a private folder stays private
                 self.output.rename(replaced)
             # Files that the user put beside the old model stay with the new one.
             for path in replaced.glob("*"):
@@ -96,6 +101,11 @@ class Workspace:
                     shutil.rmtree(path)
                 elif path.name != _LOCK:
                     path.unlink()
+
+
+def _set_mode(folder: Path, mode: int) -> None:
+    with suppress(OSError):  # some file systems have no modes
+        folder.chmod(mode)
 
 
 @contextmanager
