@@ -1,6 +1,6 @@
 """Train a built-in recipe and score it on the test split, with a bootstrap interval.
 
-A model that is already in `--runs` is scored as it is.
+The model goes to RUNS/CORPUS/RECIPE, where CORPUS names the data's folder. One that is there is scored as it is.
 """
 
 import argparse
@@ -20,7 +20,8 @@ from hf_cner.training.predicting import predict, score_model
 
 
 def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[str, Any]:
-    folder = runs / recipe
+    corpus = Path(data).name
+    folder = runs / corpus / recipe
     if not folder.exists():
         started = time.perf_counter()
         hf_cner.train(data, folder, recipe=recipe, unlabelled=unlabelled, resume=True)
@@ -35,11 +36,11 @@ def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[
         "test": score(gold, predicted),
         "intervals": intervals(gold, predicted),
     }
-    if hasattr(model, "members"):
+    if "plain_vote" in measured["record"]:
         measured["test_members"] = [score_model(member, tokenizer, notes) for member in model.members]
-        model.config.update({"voters": {}, "averaging": False})
+        model.config.voters = {}
         measured["test_plain_vote"] = score_model(model, tokenizer, notes)
-    results.save(recipe, measured)
+    results.save(f"{corpus}_{recipe}", measured)
     return measured
 
 

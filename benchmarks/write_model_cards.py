@@ -15,6 +15,7 @@ COMMANDS = {
     "quick": "hf-cner train",
     "paper": "hf-cner train --recipe paper",
     "best": "hf-cner train --recipe best",
+    "large": "hf-cner train --recipe large",
     "student": "hf-cner distill --teacher runs/best",
 }
 
@@ -26,10 +27,10 @@ def write(name: str, config: dict, record: dict, test: dict, remarks: str) -> No
 
 def main() -> None:
     for recipe, command in COMMANDS.items():
-        if measured := results.load(recipe):
+        if measured := results.load(f"ccks2018_{recipe}"):
             write(recipe, measured["config"], measured["record"], measured["test"], REMARKS.format(command=command))
 
-    paper = results.load("paper")
+    paper = results.load("ccks2018_paper")
     shared = {key: value for key, value in paper["record"].items() if key not in ("members", "plain_vote", "voters")}
     for number, member in enumerate(shared["recipe"]["members"]):
         record = shared | {"recipe": shared["recipe"] | {"members": [member]}}
