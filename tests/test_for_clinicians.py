@@ -88,7 +88,7 @@ def test_a_finding_is_quoted_in_its_sentence(text, expected):
 def test_the_workbook(tmp_path):
     write_file(tmp_path / "out.xlsx", ward(), SCHEMA, "xlsx")
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
-    assert book.sheetnames == ["findings", "发现明细", "发现统计", "病历一览"] and book.active.title == "findings"
+    assert book.sheetnames == ["findings", "发现明细", "发现统计", "病历一览"] and book.active.title == "发现明细"
     for sheet in book:
         assert sheet.freeze_panes.endswith("2") and sheet.auto_filter.ref == sheet.dimensions
     plain, findings, counts, notes = ([*sheet.values] for sheet in book)
@@ -119,6 +119,26 @@ def test_the_workbook(tmp_path):
     ]
     assert (second["诊断"], second["可疑、过敏、家族史等"]) == ("糖尿病", "胃癌（家族史）")
     assert (third["发现数"], third["原文开头"], book["病历一览"]["L4"].data_type) == (0, "=1+1", "s")
+
+
+def test_the_text_columns_of_a_row_make_one_record(tmp_path):
+    cells = [("1", "主诉", "发热"), ("1", "现病史", "发热咳嗽"), ("1", "主诉", "咳嗽"), ("2", "现病史", "咳嗽")]
+    tagged = [
+        (
+            Note(note_id, text, columns={"科室": "内科", "text_column": column}),
+            [finding(text, word, "独立症状") for word in ("发热", "咳嗽") if word in text],
+        )
+        for note_id, column, text in cells
+    ]
+    write_file(tmp_path / "out.xlsx", tagged, SCHEMA, "xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert [row[:5] for row in book["病历一览"].values] == [
+        ("病历编号", "科室", "发现数", "诊断", "症状与体征"),
+        ("1", "内科", 3, None, "发热；咳嗽"),
+        ("1", "内科", 1, None, "咳嗽"),
+        ("2", "内科", 1, None, "咳嗽"),
+    ]
+    assert [(row[0], row[2], row[-1]) for row in book["发现统计"].values][1:] == [("咳嗽", 3, 3), ("发热", 1, 2)]
 
 
 @pytest.mark.parametrize("around", ["</t></r>&<", "=1+1 ", "\x04\uffff_x0041_", "𬌗😷"])

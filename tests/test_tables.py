@@ -92,7 +92,7 @@ def test_excel_reads_chinese_and_runs_no_formula(tmp_path):
     assert [row[6] for row in read_csv(tmp_path / "out.csv")[1:]] == [f"'{formula}" for formula in FORMULAS]
 
     write_file(tmp_path / "out.xlsx", tagged(*FORMULAS, "#N/A"), "xlsx")
-    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["G"][1:]
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx")["findings"]["G"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in (*FORMULAS, "#N/A")]
 
 

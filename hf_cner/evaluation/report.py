@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_cner.data.notes import EntityLists, Note
+from hf_cner.data.notes import Entity, EntityLists, Note
 from hf_cner.evaluation.analysis import ERROR_KINDS, Comparison, compare, count_outcomes, score_by_novelty
 from hf_cner.evaluation.bootstrap import intervals
 from hf_cner.evaluation.scores import overlapping, score
@@ -59,10 +59,7 @@ def write_report(
 
 def _passages(text: str, comparison: Comparison) -> list[Passage]:
     """A row per sentence keeps the two columns level. No entity is cut."""
-    gold, predicted = (
-        [Mark(e.start, e.end, e.label, kind, f"{e.start}–{e.end} · {kind}") for e, kind in side.items()]
-        for side in comparison
-    )
+    gold, predicted = _marks(comparison.gold), _marks(comparison.predicted)
     ends = {(match.end(), match.end()) for match in SENTENCE_END.finditer(text)}
     ends -= overlapping(ends, [(mark.start, mark.end) for mark in gold + predicted])
     cuts = sorted({0, len(text), *(end for end, _ in ends)})
@@ -72,3 +69,10 @@ def _passages(text: str, comparison: Comparison) -> list[Passage]:
     for mark in predicted:
         passages[bisect_right(cuts, mark.start) - 1].predicted.append(mark)
     return passages
+
+
+def _marks(outcomes: dict[Entity, str]) -> list[Mark]:
+    return [
+        Mark(entity.start, entity.end, entity.label, kind, f"{entity.label} {entity.start}–{entity.end} · {kind}")
+        for entity, kind in outcomes.items()
+    ]

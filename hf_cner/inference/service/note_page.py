@@ -1,7 +1,5 @@
 """The page at `/`, and the part of it that shows one note beside the table of its findings."""
 
-from base64 import b64encode
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +7,7 @@ import jinja2
 
 from hf_cner.inference.service.workers import SAMPLE_NOTE
 from hf_cner.io.writers.named import KINDS, kinds_of_labels, named_findings, start_with_site
-from hf_cner.io.writers.rendering import Mark, page_environment
+from hf_cner.io.writers.rendering import Mark, inline_script, page_environment
 from hf_cner.io.writers.rows import Finding
 from hf_cner.io.writers.schema import Schema
 from hf_cner.io.writers.wording import ASSERTION_WORDS, brief_fields
@@ -59,12 +57,8 @@ class NotePage:
         environment: Any = page_environment()
         environment.loader = jinja2.ChoiceLoader([jinja2.FileSystemLoader(TEMPLATES), environment.loader])
         self._findings = environment.get_template("note_findings.html")
-        script = (TEMPLATES / "note_page.js").read_text(encoding="utf-8")
         self.html = environment.get_template("note_page.html").render(
-            needs_key=needs_key,
-            sample=SAMPLE_NOTE,
-            script=script,
-            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+            needs_key=needs_key, sample=SAMPLE_NOTE, **inline_script(TEMPLATES / "note_page.js")
         )
         for label in ENGLISH_TYPES:
             environment.globals["hue"](label)
@@ -94,13 +88,14 @@ class NotePage:
         for finding in named_findings(findings, self._schema):
             row = self._row(finding)
             number = numbers.setdefault(row, len(numbers))
-            marks.append(Mark(start_with_site(finding), finding["end"], row.label, row.assertion, row.name, number))
+            hint = f"{row.label}：{row.name}"
+            marks.append(Mark(start_with_site(finding), finding["end"], row.label, row.assertion, hint, number))
             listed.add((finding["start"], finding["end"], row.label))
             row_of_site |= {site["start"]: number for site in finding.get("site", ())}
         for finding in findings:
             start, end, label = finding["start"], finding["end"], finding["label"]
             if (start, end, label) not in listed:
-                marks.append(Mark(start, end, label, "part", finding["text"], row_of_site.get(start)))
+                marks.append(Mark(start, end, label, "part", f"{label}：{finding['text']}", row_of_site.get(start)))
         return marks, numbers
 
     def _row(self, finding: Finding) -> TableRow:

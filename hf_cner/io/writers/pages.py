@@ -1,14 +1,12 @@
 """The page of findings: each note highlighted, beside its findings by name, with search and filters."""
 
-from base64 import b64encode
 from collections.abc import Iterable
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from hf_cner.io.writers.named import KINDS, kinds_of_labels, named_findings, start_with_site
-from hf_cner.io.writers.rendering import Mark, write_page
+from hf_cner.io.writers.rendering import Mark, inline_script, write_page
 from hf_cner.io.writers.rows import Finding, Tagged
 from hf_cner.io.writers.schema import Schema
 from hf_cner.io.writers.wording import ASSERTION_WORDS, KEPT_HEADINGS, brief_fields
@@ -27,7 +25,6 @@ class Entry(NamedTuple):
 
 def write_findings_page(path: Path, tagged: Iterable[Tagged], schema: Schema) -> None:
     """Write notes and their findings, one note in memory at a time."""
-    script = SCRIPT.read_text(encoding="utf-8")
     write_page(
         path,
         "findings.html",
@@ -35,8 +32,7 @@ def write_findings_page(path: Path, tagged: Iterable[Tagged], schema: Schema) ->
         grouped=partial(_grouped, kinds=kinds_of_labels(schema)),
         assertion_words=ASSERTION_WORDS,
         kept_headings=KEPT_HEADINGS,
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # the page allows no other script
+        **inline_script(SCRIPT),
     )
 
 
@@ -80,4 +76,5 @@ def _hint(finding: Finding) -> str:
     assertion = ASSERTION_WORDS.get(finding.get("assertion", ""))
     cue = finding.get("cue") and f"提示词“{finding['cue']}”"
     score = f"置信度 {finding['score']:.2f}"
-    return " · ".join(filter(None, (finding["name"], assertion, cue, finding.get("section"), score)))
+    name = f"{finding['label']}：{finding['name']}"
+    return " · ".join(filter(None, (name, assertion, cue, finding.get("section"), score)))

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 CELL_LENGTH = 32_767
 A4 = 9  # Excel's number for that paper
 ESCAPED_TWICE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x")  # by XlsxWriter, in rich text
+CELL_MARGIN = 3  # digits
 LINE_HEIGHT, ROW_HEIGHT_LIMIT = 16, 409  # points
 HEADER_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#2F4B6E", "valign": "vcenter"}
 CELL_STYLE = {"align": "left", "valign": "top"}
@@ -38,6 +39,7 @@ class Book:
     def __init__(self, workbook: Any) -> None:
         self.workbook = workbook
         self.sheets: list[Sheet] = []
+        self.plain_format = workbook.add_format()
         self.header_format = workbook.add_format(HEADER_STYLE)
         self.quoted_format = workbook.add_format(QUOTED_STYLE)
         self.cell_format = cache(self._new_cell_format)
@@ -47,8 +49,10 @@ class Book:
         return self.sheets[-1]
 
     def _new_cell_format(self, wrapped: bool, faint: bool, like_formula: bool) -> Any:
+        if not (wrapped or faint or like_formula):
+            return None  # the workbook's default, which is quicker to write
         # With a quote prefix, text stays text when someone edits the cell, too.
-        style = CELL_STYLE | {"text_wrap": wrapped, "quote_prefix": like_formula}
+        style = {"text_wrap": wrapped, "quote_prefix": like_formula}
         return self.workbook.add_format(style | {"font_color": FAINT_COLOUR} if faint else style)
 
 
@@ -59,9 +63,8 @@ def new_book(path: Path) -> Iterator[Book]:
     from xlsxwriter.exceptions import FileCreateError
 
     with TemporaryDirectory(dir=path.parent) as folder:
-        workbook = Workbook(
-            path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "nan_inf_to_errors": True}
-        )
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "nan_inf_to_errors": True}
+        workbook = Workbook(path, options | {"default_format_properties": CELL_STYLE})
         book = Book(workbook)
         try:
             yield book
@@ -91,12 +94,24 @@ class Sheet:
             self._start_part()
             logger.info("the sheet %s is full, and goes on in %s", self._name, self._worksheet.name)
         self._fit_height(cells)
+        cell_format = self._book.cell_format
         for column, value in enumerate(cells):
-            if value is not None:
-                like_formula = isinstance(value, str) and value.startswith(FORMULA_STARTS)
-                self._write(column, value, self._book.cell_format(self._headings[column].wrapped, faint, like_formula))
-                self._filled_columns.add(column)
+            if value is None:
+                continue
+            self._filled_columns.add(column)
+            wrapped = self._headings[column].wrapped
+            if isinstance(value, str):
+                self._write_text(column, value, cell_format(wrapped, faint, value.startswith(FORMULA_STARTS)))
+            elif isinstance(value, Quotation):
+                self._write_quotation(column, value, cell_format(wrapped, faint, False))
+            elif isinstance(value, bool):
+                self._worksheet.write_boolean(self._rows, column, value, cell_format(wrapped, faint, False))
+            else:
+                self._worksheet.write_number(self._rows, column, value, cell_format(wrapped, faint, False))
         self._rows += 1
+
+    def show_first(self) -> None:
+        self._worksheet.activate()
 
     def finish(self) -> None:
         self._worksheet.autofilter(0, 0, self._rows - 1, len(self._headings) - 1)
@@ -107,10 +122,10 @@ class Sheet:
 
     def _fit_height(self, cells: Row) -> None:
         """Not every spreadsheet program fits a row to its wrapped text as it opens the file."""
-        lines = max(
-            (math.ceil(_width("".join(cells[column] or "")) / (width - 3)) for column, width in self._wrapped),
-            default=1,
-        )
+        lines = 1
+        for column, width in self._wrapped:
+            text = "".join(cells[column] or "")  # a quotation has three parts
+            lines = max(lines, math.ceil(_width(text) / (width - CELL_MARGIN)))
         if lines > 1:
             self._worksheet.set_row(self._rows, min(lines * LINE_HEIGHT, ROW_HEIGHT_LIMIT))
 
@@ -128,31 +143,26 @@ class Sheet:
         self._rows = 0
         self._filled_columns: set[int] = set()
         for column, heading in enumerate(self._headings):
-            self._write(column, heading.name, self._book.header_format)
+            self._write_text(column, heading.name, self._book.header_format)
         self._rows = 1
 
-    def _write(self, column: int, value: Any, cell_format: Any) -> None:
-        if isinstance(value, str):
-            self._write_text(column, encodable(value), cell_format)
-        elif isinstance(value, Quotation):
-            before, middle, after = map(encodable, value)
-            if middle and (before or after) and not ESCAPED_TWICE.search(before + middle + after):
-                parts = (cell_format, before), (self._book.quoted_format, middle), (cell_format, after)
-                runs = [item for part in parts if part[1] for item in part]
-                self._worksheet.write_rich_string(self._rows, column, *runs, cell_format)
-            else:
-                self._write_text(column, before + middle + after, cell_format)
-        elif isinstance(value, bool):
-            self._worksheet.write_boolean(self._rows, column, value, cell_format)
+    def _write_quotation(self, column: int, quotation: Quotation, cell_format: Any) -> None:
+        before, middle, after = map(encodable, quotation)
+        if middle and (before or after) and not ESCAPED_TWICE.search(before + middle + after):
+            parts = (cell_format, before), (self._book.quoted_format, middle), (cell_format, after)
+            runs = [item for part in parts if part[1] for item in part]
+            self._worksheet.write_rich_string(self._rows, column, *runs, cell_format)
         else:
-            self._worksheet.write_number(self._rows, column, value, cell_format)
+            self._write_text(column, before + middle + after, cell_format)
 
     def _write_text(self, column: int, text: str, cell_format: Any) -> None:
+        text = encodable(text)
         if len(text) > CELL_LENGTH:
             name = self._headings[column].name
             raise CnerError(f"a value of column {name} is too long for an Excel cell; write .csv or .parquet instead")
         if text.startswith("<r>"):  # XlsxWriter would take this for the XML of rich text, unless it comes in runs
-            self._worksheet.write_rich_string(self._rows, column, text[0], text[1], text[2:], cell_format)
+            runs = text[0], text[1], text[2:]
+            self._worksheet.write_rich_string(self._rows, column, *runs, cell_format or self._book.plain_format)
         else:
             self._worksheet.write_string(self._rows, column, text, cell_format)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hf_cner.data.fields import Field, table_cells
+from hf_cner.io.plain.note_tables import TEXT_COLUMN
 from hf_cner.io.writers.rows import Finding
 
 # In the order in which clinicians are shown them.
@@ -16,7 +17,7 @@ ASSERTION_WORDS = {
     "absent": "否定",
 }
 FLAG_WORDS = {"high": "偏高", "low": "偏低", "positive": "阳性", "negative": "阴性"}
-KEPT_HEADINGS = {"text_column": "来源列"}
+KEPT_HEADINGS = {TEXT_COLUMN: "来源列"}
 SAID_LAST = ("section", "time", "historical")  # a result or a dose belongs next to the name
 
 

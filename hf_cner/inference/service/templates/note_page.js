@@ -92,9 +92,9 @@ function replaceNote(text) {
 // Pointing at a row shows its places in the text, and the other way round.
 function point(event) {
   for (const element of result.querySelectorAll(".pointed")) element.classList.remove("pointed");
-  const target = event.target.closest("[data-row]");
+  const target = event.target.closest("[data-entry]");
   if (!target) return;
-  const elements = [...result.querySelectorAll(`[data-row="${target.dataset.row}"]`)];
+  const elements = [...result.querySelectorAll(`[data-entry="${target.dataset.entry}"]`)];
   for (const element of elements) element.classList.add("pointed");
   if (event.type === "click") {
     elements.find((element) => element.tagName !== target.tagName).scrollIntoView({ block: "nearest", behavior: "smooth" });
