@@ -46,8 +46,11 @@ class Tagger:
     `described_labels` set two of them. `codes` gives a coder, or its table, for a label.
 
     >>> ner = Tagger()
-    >>> [(found["word"], found["assertion"]) for found in ner("无恶心呕吐")]
-    [('恶心', 'absent'), ('呕吐', 'absent')]
+    >>> [(found["word"], found["entity_group"], found["assertion"]) for found in ner("无恶心呕吐")]
+    [('恶心', '独立症状', 'absent'), ('呕吐', '独立症状', 'absent')]
+    >>> [drug] = Tagger(labels=["药物"], fields=["dose"])("予阿司匹林100mg 口服 每日一次。")
+    >>> drug["word"], drug["start"], drug["end"], drug["dose"]["amount"], drug["dose"]["per_day"]
+    ('阿司匹林', 1, 5, 100, 1)
     """
 
     def __init__(
@@ -72,15 +75,12 @@ class Tagger:
             raise CnerError("a coder was given, but fields leaves out codes")
         model = "starter" if model is None else model
         names = [model] if isinstance(model, str | os.PathLike) else model
-        self._panel = Panel([Checkpoint(model_folder(name, revision, token), device, threads) for name in names])
-        panel = self._panel
+        panel = Panel([Checkpoint(model_folder(name, revision, token), device, threads) for name in names])
+        self._panel = panel
         self._dictionary = None if dictionary is None else Dictionary(dictionary, panel.labels, panel.layer_of)
-        self._labels = self._panel.labels if self._dictionary is None else self._dictionary.labels
+        self._labels = panel.labels if self._dictionary is None else self._dictionary.labels
 
-        self._roles = dict(roles or {})
-        for role, players in (("site", site_labels), ("described", described_labels)):
-            if players is not None:
-                self._roles[role] = players
+        self._roles = merged_roles(roles, site_labels, described_labels)
         self._role_masks = role_masks(self._labels, self._roles)
         for role, players in self._roles.items():
             self._check_labels(f"{role}_labels", [label for label in players if label not in DEFAULT_ROLES[role]])
@@ -103,7 +103,12 @@ class Tagger:
         return [found for texts in in_chunks(as_texts(inputs)) for found in self._tag(texts, None, self._pipeline_keys)]
 
     def rows(self, texts: Sequence[str], headings: Headings = None) -> list[list[Finding]]:
-        """Findings with the keys of a JSON row. `headings` names the table column that each text came from."""
+        """Findings with the keys of a JSON row. `headings` names the section, or table column, of each text.
+
+        >>> [[found]] = Tagger().rows(["高血压"], ["家族史"])
+        >>> found["text"], found["label"], found["section"], found["assertion"]
+        ('高血压', '疾病和诊断', '家族史', 'family')
+        """
         results: list[list[Finding]] = []
         for chunk in in_chunks(texts):
             own_headings = None if headings is None else headings[len(results) : len(results) + len(chunk)]
@@ -129,11 +134,12 @@ class Tagger:
         spans = Spans(read_starts, read_ends, np.array([labels.index(name) for name in names]), np.array(scores))
         order = spans.text_order()
         columns = self._annotate(batch, spans.select(order), labels, role_masks(labels, self._roles), None)
-        return [
-            {key: columns[name][place] for key, name in self._pipeline_keys.items()}
-            | {"start": start, "end": end, "word": text[start:end]}
-            for place, start, end in zip(order.argsort().tolist(), starts, ends, strict=True)
-        ]
+        findings = []
+        for place, start, end in zip(order.argsort().tolist(), starts, ends, strict=True):
+            finding = {key: columns[name][place] for key, name in self._pipeline_keys.items()}
+            finding.update(start=start, end=end, word=text[start:end])  # as given, even with a wrap at either end
+            findings.append(finding)
+        return findings
 
     @property
     def model(self) -> Any:
@@ -195,6 +201,18 @@ class Tagger:
 
 
 pipeline = Tagger
+
+
+def merged_roles(
+    roles: Mapping[str, Sequence[str]] | None, site_labels: Sequence[str] | None, described_labels: Sequence[str] | None
+) -> dict[str, Sequence[str]]:
+    """The labels that play each role, from the pipeline's settings of these names."""
+    merged = {**DEFAULT_ROLES, **(roles or {})}
+    if site_labels is not None:
+        merged["site"] = site_labels
+    if described_labels is not None:
+        merged["described"] = described_labels
+    return merged
 
 
 def _checked_entity(entity: object, number: int, length: int) -> tuple[int, int, str, float]:

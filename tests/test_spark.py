@@ -56,6 +56,9 @@ def test_two_spark_workers_give_the_single_process_result(spark, model_dir, samp
     assert len(expected) > 20 and notes.rdd.getNumPartitions() == 2
     assert [row.asDict() for row in findings.select(findings.columns[:10]).collect()] == expected
 
+    with pytest.raises(Exception, match="note 000: a note has 1,000,001 characters"):
+        long = notes.withColumn("text", sql.functions.repeat(sql.functions.lit("1"), 1_000_001))
+        tag_dataframe(long.limit(1), model_dir).collect()
     with pytest.raises(CnerError, match="no column text"):
         tag_dataframe(notes, model_dir)
     with pytest.raises(CnerError, match="not strings"):

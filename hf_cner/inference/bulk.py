@@ -15,6 +15,8 @@ from typing import Any, TextIO
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.inference.chunks import ChunkTagger, chunked, schema_for
 from hf_cner.io.files import replacing, reporting
+from hf_cner.io.plain.column_names import comma_parts
+from hf_cner.io.plain.note_tables import TEXT_COLUMN
 from hf_cner.io.protection import protect_existing
 from hf_cner.io.writers.labelled import lowest_score
 from hf_cner.io.writers.outputs import check_output, choose_format, write_file, write_text
@@ -36,6 +38,10 @@ class TaggingJob:
     >>> job = TaggingJob([Note("1", "无恶心"), Note("2", "")])
     >>> [[found["word"] for found in findings] for note, findings in job.findings()], job.without_findings
     ([['恶心'], []], 1)
+    >>> job = TaggingJob("examples/unlabelled.csv", keep_columns=["patient"])
+    >>> job.save("findings.csv")
+    >>> job.notes, job.bad_rows
+    (10, 0)
     """
 
     def __init__(
@@ -68,9 +74,7 @@ class TaggingJob:
 
         rows: Iterable[Note | BadRow]
         if isinstance(source, str | Path):
-            from hf_cner.io.plain.column_names import comma_parts
             from hf_cner.io.plain.inputs import read_inputs
-            from hf_cner.io.plain.note_tables import TEXT_COLUMN
 
             rows = read_inputs(
                 source,

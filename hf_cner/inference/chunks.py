@@ -6,12 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from hf_cner.clinical.annotators import choose_fields
 from hf_cner.data.notes import Note
-from hf_cner.data.roles import DEFAULT_ROLES
 from hf_cner.io.writers.rows import Finding, encode_row
 from hf_cner.io.writers.schema import Schema
 from hf_cner.model.errors import CnerError
 from hf_cner.model.notes_in import in_groups
-from hf_cner.tagger import Tagger
+from hf_cner.tagger import Tagger, merged_roles
 
 CHUNK_SIZE = 1 << 16  # characters; more would take a worker's memory towards 300 MB, for little speed
 NOTE_WEIGHT = 20  # added to each note's length, so that a run of empty notes also fills a chunk
@@ -65,9 +64,7 @@ def schema_for(settings: Mapping[str, Any], rename_labels: Mapping[str, str]) ->
     def renamed(labels: Iterable[str]) -> set[str]:
         return {rename_labels.get(label, label) for label in labels}
 
-    roles = {**DEFAULT_ROLES, **(settings.get("roles") or {})}
-    if settings.get("site_labels") is not None:
-        roles["site"] = settings["site_labels"]
+    roles = merged_roles(settings.get("roles"), settings.get("site_labels"), settings.get("described_labels"))
     labels = settings.get("labels")
     return Schema(
         choose_fields(settings.get("fields")),

@@ -127,6 +127,7 @@ class _ToParent(QueueHandler):
 
 
 def _start_worker(function: Any, messages: Any, lifeline: Connection, threshold: tuple[int, int, int]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     threading.Thread(target=_exit_when_cut, args=[lifeline], daemon=True).start()
     gc.set_threshold(*threshold)
     _worker.update(function=function, messages=messages)

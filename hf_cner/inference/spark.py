@@ -12,6 +12,7 @@ from hf_cner.inference.chunks import chunked
 from hf_cner.io.writers.schema import Schema
 from hf_cner.io.writers.tables import kept_names
 from hf_cner.model.errors import CnerError
+from hf_cner.model.text import check_note
 from hf_cner.tagger import Tagger
 
 if TYPE_CHECKING:
@@ -32,6 +33,10 @@ def tag_dataframe(
 
     `model` and `options` are those of `hf_cner.pipeline`; every executor must be able to open the paths among them.
     The id and the kept columns keep their types. A null text has no findings. As in Spark, names ignore case.
+
+    >>> notes = spark.createDataFrame([("7", "无恶心呕吐")], ["id", "text"])  # doctest: +SKIP
+    >>> tag_dataframe(notes).select("note_id", "text", "assertion").collect()  # doctest: +SKIP
+    [Row(note_id='7', text='恶心', assertion='absent'), Row(note_id='7', text='呕吐', assertion='absent')]
     """
     import pyarrow as pa
     from pyspark.sql.pandas.types import from_arrow_schema
@@ -42,7 +47,8 @@ def tag_dataframe(
         raise CnerError(f"column {text_column} holds {notes.schema[text_column].dataType.simpleString()}, not strings")
 
     def column(name: str, alias: str) -> Any:
-        return notes["`{}`".format(name.replace("`", "``"))].alias(alias)  # quoted, or a dot would name a field
+        escaped = name.replace("`", "``")
+        return notes[f"`{escaped}`"].alias(alias)  # quoted, or a dot would name a field
 
     own_types = {column.name: column.type for column in Schema(choose_fields(options.get("fields"))).columns}
     own_names = ["note_id", *own_types]
@@ -81,14 +87,24 @@ def _tag_batches(
         ner = _worker_tagger(settings, call)
         schema = Schema(ner.fields)
         carried = batch.drop_columns("text")
-        texts = enumerate(text or "" for text in batch["text"].to_pylist())
-        for chunk in chunked(texts, lambda numbered: len(numbered[1])):
-            numbers, chunk_texts = zip(*chunk, strict=True)
-            tagged = zip(numbers, ner.rows(chunk_texts, [heading] * len(chunk)), strict=True)
-            rows = [(number, *table_cells(schema.fields, each)) for number, findings in tagged for each in findings]
+        for chunk in chunked(_numbered_texts(batch), lambda numbered: len(numbered[1])):
+            numbers, texts = zip(*chunk, strict=True)
+            sources, rows = [], []  # for each finding, its note's row in the batch, and its own cells
+            for number, findings in zip(numbers, ner.rows(texts, [heading] * len(texts)), strict=True):
+                sources += [number] * len(findings)
+                rows += [table_cells(schema.fields, finding) for finding in findings]
             if rows:
-                sources, *cells = zip(*rows, strict=True)
                 output = carried.take(pa.array(sources))
-                for column, values in zip(schema.columns, cells, strict=True):
+                for column, values in zip(schema.columns, zip(*rows, strict=True), strict=True):
                     output = output.append_column(column.name, pa.array(values, column.type))
                 yield output
+
+
+def _numbered_texts(batch: "pa.RecordBatch") -> Iterator[tuple[int, str]]:
+    """A note that is too long fails the job: a line in an executor's log would not tell anyone that it was left out."""
+    for number, text in enumerate(batch["text"].to_pylist()):
+        try:
+            check_note(text or "")
+        except CnerError as error:
+            raise CnerError(f"note {batch['note_id'][number]}: {error}; filter it out, or split it") from None
+        yield number, text or ""

@@ -77,7 +77,7 @@ class _Announcer(event.Listener):
         module = sys.modules.get(started.data["dispatcher"].py_func.__module__)
         if not self.has_spoken and getattr(module, "compiled", None) is compiled:
             self.has_spoken = True
-            logger.info("compiling the inner loops for this machine; later runs start at once")
+            logger.info("compiling inner loops for this machine; each is compiled once, when it is first needed")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -41,9 +41,8 @@ class LocalWorker:
 
 class _ChildWorker(LocalWorker):
     def __call__(self, orders: list[Order]) -> list[bytes]:
-        # A terminal and systemd signal the whole group, but the parent still needs us for what it has accepted.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
+        # systemd signals the whole group, but the parent still needs us for what it has accepted.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         return super().__call__(orders)
 
 
