@@ -93,6 +93,8 @@ def publisher():
     attempt("no owner", hub.push, "ensemble", "ensemble")
     attempt("bare", hub.push, "bare", "clinic/bare")
     attempt("starter", hub.push, "starter", "clinic/starter")
+    for name in ("format-1", "format-1-single", "format-1-single"):  # the second time, the Hub has a card
+        attempt(name, hub.push, Path(__file__).parent / "fixtures" / name, f"clinic/{name}")
     attempt("public", hub.push, "single", "clinic/new-public", public=True)
     attempt("public again", hub.push, "ensemble", "clinic/new-public", public=True)
     attempt("stays private", command, "push", "--model", "single", "clinic/closed", "--public")

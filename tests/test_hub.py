@@ -11,6 +11,7 @@ import hub_clients
 import pytest
 from hub_clients import KINDS, tag
 from loopback_hub import LoopbackHub, Repo
+from test_stored_formats import FIXTURES, FORMAT_1, assert_tags_as_released
 
 import hf_cner
 from hf_cner.backends.loading import load_model
@@ -141,6 +142,17 @@ def assert_refused(outcome, cause):
 @pytest.mark.parametrize("name", [*KINDS, "bare", "starter", "member", "by-ours", "by-stock"])
 def test_a_push_is_one_private_commit_of_fixed_files(publisher, models, name):
     assert_whole(models[f"clinic/{name}"])
+
+
+@pytest.mark.parametrize("name", FORMAT_1)
+def test_format_1_is_pushed_with_todays_code_and_tags_as_it_did(publisher, models, hub, name, tmp_path):
+    repo = models[f"clinic/{name}"]
+    assert publisher[name] == f"{hub.url}/{repo.name}"
+    assert_whole(repo, commits=len(repo.commits))
+    for file, content in repo.files.items():
+        (tmp_path / file).write_bytes(content)
+    assert_tags_as_released(hf_cner.pipeline(tmp_path), name)
+    assert ("model-index" in repo.files["README.md"].decode()) == (FIXTURES / name / "training.json").exists()
 
 
 def test_a_push_gives_the_url(publisher, hub):
