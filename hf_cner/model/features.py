@@ -60,9 +60,8 @@ class Featurizer:
         """Compute the named features. A text's rows depend on that text alone."""
         codes = batch.codes if self._folding is FOLD else self._folding.take(batch.written)
         sentence_starts = mark_sentences(codes, batch.offsets)
-        sentences = to_offsets(
-            (sentence_starts == START) | (sentence_starts == BLANKS)
-        )  # words and terms reach across a forced cut
+        # Words and terms reach across a forced cut.
+        sentences = to_offsets((sentence_starts == START) | (sentence_starts == BLANKS))
         features = {"sentence_starts": sentence_starts, "char_ids": self._char_ids.take(codes, mode="clip")}
         if "char_codes" in names:
             features["char_codes"] = codes.astype(np.int64)

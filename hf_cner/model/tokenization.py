@@ -33,6 +33,7 @@ class CnerTokenizer(PreTrainedTokenizerFast):
     vocab_files_names = {"tokenizer_file": VOCABULARY, "terms_file": TERMS, "strokes_file": STROKES}
     model_input_names = ["input_ids", "attention_mask", *FEATURE_NAMES]
     model = models.WordPiece
+    unk_token_id = UNKNOWN_ID  # the stock pipeline asks at every character, and transformers would look it up
 
     def __init__(
         self,
@@ -113,44 +114,26 @@ class CnerTokenizer(PreTrainedTokenizerFast):
         else:
             is_batched = isinstance(text, list | tuple)
         notes = text if is_batched else [text]
-        pieces = notes if is_split_into_words else [[note] for note in notes]
-        for note in pieces:
-            for piece in note:
-                check_note(piece)
-        pieces = [[_SURROGATE.sub("\ufffd", piece) for piece in note] for note in pieces]
+        pieces = [list(map(_checked_piece, note if is_split_into_words else [note])) for note in notes]
         batch = TextBatch(["".join(note) for note in pieces])
         features = self._features_with_wraps(batch)
-        piece_starts = [np.cumsum([0, *map(len, note)]) for note in pieces]
+        word_starts = None
         if is_split_into_words:
-            features["word_continues"] = np.ones(len(batch.joined), np.int64)
-            for offset, starts in zip(batch.joined_offsets, piece_starts, strict=False):
-                features["word_continues"][offset + starts[starts < starts[-1]]] = 0
+            word_starts = [np.cumsum([0, *map(len, words)]) for words in pieces]
+            features["word_continues"] = _word_continues(batch, word_starts)
         encoded = super().__call__(
-            pieces if is_split_into_words else [note[0] for note in pieces],
+            pieces if is_split_into_words else [note for [note] in pieces],
             is_split_into_words=is_split_into_words,
             **kwargs,
         )
-
-        # Tokens are matched to characters by their offsets, which holds under any padding or truncation.
-        arrays = {name: [np.array(row, np.int64) for row in rows] for name, rows in encoded.items()}
-        if "offset_mapping" in arrays:  # an empty note needs its full rank, too
-            arrays["offset_mapping"] = [row.reshape(-1, 2) for row in arrays["offset_mapping"]]
-        arrays |= {name: [] for name in features}
-        notes_of_rows = encoded.get("overflow_to_sample_mapping", range(len(notes)))
-        for note, encoding in zip(notes_of_rows, encoded.encodings, strict=True):
-            real = np.array(encoding.attention_mask, np.bool_)
-            index = np.array([start for start, _ in encoding.offsets], np.int64)[real] + batch.joined_offsets[note]
-            if is_split_into_words:
-                index += piece_starts[note][[piece for piece in encoding.word_ids if piece is not None]]
-            for name, values in features.items():
-                row = np.zeros((len(real), *values.shape[1:]), np.int64)
-                row[real] = values[index]
-                arrays[name].append(row)
+        feature_rows = _by_token(features, encoded, batch, word_starts)
 
         if return_tensors is not None:
-            stacked = {name: np.stack(rows) for name, rows in arrays.items()}
-            return BatchEncoding(stacked, encoded.encodings, tensor_type=return_tensors)
-        lists = dict(encoded) | {name: [row.tolist() for row in arrays[name]] for name in features}
+            arrays = {name: np.array(rows, np.int64) for name, rows in (dict(encoded) | feature_rows).items()}
+            if "offset_mapping" in arrays:  # an empty note needs its full rank, too
+                arrays["offset_mapping"] = arrays["offset_mapping"].reshape(*arrays["input_ids"].shape, 2)
+            return BatchEncoding(arrays, encoded.encodings, tensor_type=return_tensors)
+        lists = dict(encoded) | {name: [row.tolist() for row in rows] for name, rows in feature_rows.items()}
         if not is_batched and not kwargs.get("return_overflowing_tokens"):
             lists = {name: rows[0] for name, rows in lists.items()}
         return BatchEncoding(lists, encoded.encodings)
@@ -163,24 +146,22 @@ class CnerTokenizer(PreTrainedTokenizerFast):
         padded = super().pad(
             {name: rows for name, rows in encoded_inputs.items() if name not in blanks}, *args, **kwargs
         )
-        is_batched = len(padded["input_ids"]) > 0 and np.ndim(padded["input_ids"][0]) > 0
-        lengths = list(map(len, padded["input_ids"])) if is_batched else [len(padded["input_ids"])]
+        ids = padded["input_ids"]
+        is_batched = len(ids) > 0 and np.ndim(ids[0]) > 0
+        lengths = list(map(len, ids)) if is_batched else [len(ids)]
         on_right = (kwargs.get("padding_side") or self.padding_side) == "right"
-        for name in (name for name in encoded_inputs if name in blanks):
-            rows = []
-            for given, length in zip(
-                encoded_inputs[name] if is_batched else [encoded_inputs[name]], lengths, strict=True
-            ):
-                rows.append(np.zeros((length, *blanks[name].shape[1:]), np.int64))
-                if len(given):
-                    first = 0 if on_right else length - len(given)
-                    rows[-1][first : first + len(given)] = np.asarray(given)
-            if isinstance(padded["input_ids"], list):
+        for name, given in encoded_inputs.items():
+            if name not in blanks:
+                continue
+            rows = [
+                _padded(values, (length, *blanks[name].shape[1:]), on_right)
+                for values, length in zip(given if is_batched else [given], lengths, strict=True)
+            ]
+            if isinstance(ids, list):
                 padded[name] = [row.tolist() for row in rows] if is_batched else rows[0].tolist()
             else:
                 stacked = np.stack(rows) if is_batched else rows[0]
-                is_numpy = isinstance(padded["input_ids"], np.ndarray)
-                padded[name] = stacked if is_numpy else padded["input_ids"].new_tensor(stacked)
+                padded[name] = stacked if isinstance(ids, np.ndarray) else ids.new_tensor(stacked)
         return padded
 
     def _features_with_wraps(self, batch: TextBatch) -> Features:
@@ -195,3 +176,43 @@ class CnerTokenizer(PreTrainedTokenizerFast):
 
 
 CnerTokenizer.register_for_auto_class()
+
+
+def _checked_piece(piece: Any) -> str:
+    """A note or a word, without the lone surrogates that the Rust tokenizer refuses."""
+    check_note(piece)
+    return _SURROGATE.sub("\ufffd", piece)
+
+
+def _word_continues(batch: TextBatch, word_starts: list[np.ndarray]) -> np.ndarray:
+    """0 at the first character of each word. A note's `word_starts` end with its length."""
+    continues = np.ones(len(batch.joined), np.int64)
+    for offset, starts in zip(batch.joined_offsets[:-1], word_starts, strict=True):
+        continues[offset + starts[starts < starts[-1]]] = 0
+    return continues
+
+
+def _by_token(
+    features: Features, encoded: BatchEncoding, batch: TextBatch, word_starts: list[np.ndarray] | None
+) -> dict[str, list[np.ndarray]]:
+    """Each feature for each row of tokens. Offsets match tokens to characters, under any padding or truncation."""
+    rows: dict[str, list[np.ndarray]] = {name: [] for name in features}
+    notes_of_rows = encoded.get("overflow_to_sample_mapping", range(len(encoded.encodings)))
+    for note, encoding in zip(notes_of_rows, encoded.encodings, strict=True):
+        is_real = np.array(encoding.attention_mask, np.bool_)
+        places = np.array([start for start, _ in encoding.offsets], np.int64)[is_real] + batch.joined_offsets[note]
+        if word_starts is not None:  # offsets then count within a word
+            places += word_starts[note][[word for word in encoding.word_ids if word is not None]]
+        for name, values in features.items():
+            row = np.zeros((len(is_real), *values.shape[1:]), np.int64)
+            row[is_real] = values[places]
+            rows[name].append(row)
+    return rows
+
+
+def _padded(values: Any, shape: tuple[int, ...], on_right: bool) -> np.ndarray:
+    row = np.zeros(shape, np.int64)
+    if len(values):
+        first = 0 if on_right else len(row) - len(values)
+        row[first : first + len(values)] = np.asarray(values)
+    return row
