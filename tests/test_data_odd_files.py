@@ -12,6 +12,7 @@ from test_data_inputs import rows_of, write_table
 from test_data_labelled import BIO, SPANS, TEXT, conll, contents, jsonl, native, read, save
 
 from hf_cner.data.corpus import read_splits
+from hf_cner.data.notes import BadRow
 from hf_cner.io.plain.grids import read_grids
 from hf_cner.io.plain.inputs import read_inputs, read_texts
 from hf_cner.io.term_files import read_dictionary
@@ -290,6 +291,7 @@ def test_conll_tags_in_lower_case(tmp_path):
         ("csv", "id,text\n1,腹痛\n2,咳嗽"),
         ("csv", "text\n腹痛\n咳嗽"),
         ("jsonl", '{"text": "腹痛"}\n{"text": "咳嗽"}'),
+        ("txt", '{"text": "腹痛"}\n{"text": "咳嗽"}'),
         ("json", '[\n{"text": "腹痛"},\n{"text": "咳嗽"}\n]'),
     ],
 )
@@ -308,3 +310,24 @@ def test_a_markdown_fence_inside_a_note_stays(tmp_path):
 )
 def test_a_short_note_that_is_valid_in_both_encodings(tmp_path, text, encoding):
     assert rows_of(save(tmp_path, {"a.txt": text}, encoding)) == [["a", text]]
+
+
+def test_utf8_that_is_cut_inside_a_character_is_not_taken_for_gbk(tmp_path):
+    (tmp_path / "a.txt").write_bytes("头痛三天咳嗽".encode()[:-2])
+    with pytest.raises(CnerError, match="not valid text"):
+        rows_of(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("content", "bad_lines"),
+    [
+        ("id,text,dept\n1,头痛\n伴发热,内科\n2,咳嗽,外科\n", [3]),
+        ("text,id\n头痛\n伴发热,1\n咳嗽,2\n", [2]),
+        ("id,text,dept\n1,头痛\n2,咳嗽\n", []),
+        ("id,text,dept\n甲,头痛\n乙,咳嗽\n", []),
+    ],
+)
+def test_a_piece_of_an_unquoted_note_is_a_bad_row_and_a_short_row_is_not(tmp_path, content, bad_lines):
+    rows = list(read_inputs(save(tmp_path, {"a.csv": content})))
+    assert [row.source for row in rows if isinstance(row, BadRow)] == [f"{tmp_path / 'a.csv'}:{n}" for n in bad_lines]
+    assert len(rows) - len(bad_lines) == 2

@@ -15,6 +15,7 @@ _SUFFIXES = {"jsonl": ".jsonl", "json": ".json", "conll": ".conll", "doccano": "
 _FORMAT_OF_SUFFIX = {
     "": "jsonl",
     ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
     ".txt": "jsonl",
     ".json": "json",
     ".conll": "conll",

@@ -23,11 +23,13 @@ MARKDOWN_FENCE = re.compile(r"```[a-z]*")  # a line above and below data that wa
 _SAMPLE_BYTES = 1 << 16
 # Codes that decode without an error but stand for nothing. Big5 has its punctuation and commonest characters there.
 _UNASSIGNED_IN_GB18030 = re.compile("[\ue4c6-\ue765]")
-# A few words in GBK may be valid UTF-8 too. They then spell letters that are neither Western, Greek nor Chinese.
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+# What a few words of GBK spell if they are valid UTF-8 too: letters that are neither Western nor Greek.
 _RARE_LETTER = re.compile("[\u0100-\u02ff\u0370-\u0390\u03ca-\u07ff]")
 
 # Bad bytes become a lone surrogate, which no valid text holds, so that they spoil only their own row.
-codecs.register_error("hf_cner.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+_BAD_BYTES = "\udcff"
+codecs.register_error("hf_cner.mark", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
 
 
 def is_damaged(text: str) -> bool:
@@ -55,14 +57,22 @@ def _usual_encoding(path: Readable) -> str:
     _, marked = EncodingDetector.strip_byte_order_mark(sample.ljust(4))  # it looks at four bytes
     if marked:
         return marked
-    as_utf8 = sample.decode(errors="replace")
-    is_gbk_in_disguise = _RARE_LETTER.search(as_utf8) and max(as_utf8) < "\u0800"
-    decoded = UnicodeDammit(sample, user_encodings=["gb18030"] if is_gbk_in_disguise else ["utf-8", "gb18030"])
-    if decoded.original_encoding != "gb18030":
+    if _is_utf8(sample):
         return "utf-8"
+    decoded = UnicodeDammit(sample, user_encodings=["gb18030"])
+    if decoded.original_encoding != "gb18030":
+        return "utf-8"  # in which its rows will be reported as not text
     if _UNASSIGNED_IN_GB18030.search(decoded.unicode_markup or ""):
         raise CnerError(f"{path}: {NOT_TEXT}")
     return "gb18030"
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """Decoding without an error does not settle it, since a short text may do so in both encodings."""
+    text = sample.decode("utf-8", "hf_cner.mark")
+    if errors := text.count(_BAD_BYTES):
+        return len(_CHINESE.findall(text)) > errors  # as when a database has cut a note inside a character
+    return bool(_CHINESE.search(text)) or not _RARE_LETTER.search(text)
 
 
 def check_encoding(encoding: str | None) -> None:

@@ -21,11 +21,16 @@ _OFTEN_UNQUOTED = ("\t", "|", NO_SEPARATOR)  # databases write these without quo
 _KEY = re.compile(r"\s*[A-Za-z_-]{0,20}\d[\w :./-]{0,40}", re.ASCII)
 
 
+def is_key(cell: str) -> bool:
+    """Whether the cell is an id or a date."""
+    return bool(_KEY.fullmatch(cell))
+
+
 def have_key_column(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the rows are equally wide and some column holds only ids or dates, as the lines of a note do not."""
     if len(set(map(len, rows))) != 1 or len(rows[0]) < 2:
         return False
-    return any(all(map(_KEY.fullmatch, column)) for column in zip(*rows, strict=True))
+    return any(all(map(is_key, column)) for column in zip(*rows, strict=True))
 
 
 def first_lines(path: Path, encoding: str | None, count: int) -> list[str]:

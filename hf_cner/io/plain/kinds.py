@@ -57,7 +57,7 @@ def kind_of(path: Path, encoding: str | None) -> Kind:
         raise CnerError(f"{path}: an HTML page; open it in Excel or a browser, and {_SAVE_AS}")
     if marked_up and _XML.search(head):
         raise CnerError(f"{path}: an XML document; {_SAVE_AS}")
-    if real_suffix(path) in JSON_SUFFIXES or (head.lstrip().startswith(("{", "[")) and looks_like_json(head)):
+    if real_suffix(path) in JSON_SUFFIXES or (head.lstrip().startswith(("{", "[", "```")) and looks_like_json(head)):
         return "json"
     return "text"
 

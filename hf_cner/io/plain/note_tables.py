@@ -9,7 +9,7 @@ from typing import Any
 from hf_cner.data.notes import BadRow, Note
 from hf_cner.io.cells import as_text, note_text, plain
 from hf_cner.io.plain.columns import Columns, Header, Positions
-from hf_cner.io.plain.delimited import Delimited
+from hf_cner.io.plain.delimited import Delimited, is_key
 from hf_cner.io.plain.text_tables import HEADER_SEARCH_ROWS
 from hf_cner.io.plain.typed_tables import ABSENT, CellRow, json_table, parquet_table, sheets
 from hf_cner.io.tally import Tally
@@ -96,16 +96,21 @@ class TableNotes:
                 yield row
 
     def _as_wide_as(self, names: list[str], rows: CellRows, at: Positions) -> CellRows:
+        """Some programs leave out empty cells at the end. A short row may also be a piece of an unquoted note."""
         width = max(index for index, name in enumerate(names) if name.strip()) + 1
+        needed = max(min(at.texts.values()), at.id or 0) + 1
+        last_first_cell = ""
         for row in rows:
-            if isinstance(row, BadRow) or len(row[1]) == width:
+            if isinstance(row, BadRow):
                 yield row
                 continue
             number, cells = row
             source = f"{self.path}:{number}"
-            if len(cells) <= min(at.texts.values()) or any(map(str.strip, cells[width:])):
+            lacks_its_key = len(cells) < width and is_key(last_first_cell) and not is_key(cells[0])
+            if len(cells) < needed or lacks_its_key or any(map(str.strip, cells[width:])):
                 yield BadRow(source, f"the row has {len(cells)} cells and the header {width}; is a note not quoted?")
                 continue
+            last_first_cell = cells[0]
             if len(cells) < width:
                 self.tally.add("rows with fewer cells than the header, read as ending in empty cells", source)
             yield number, cells + [""] * (width - len(cells))
