@@ -14,10 +14,18 @@ def sections(*marked, **settings):
         ("现病史：外院查体：‹啰音›，{咳嗽}。既往史：〖肝炎〗", ["现病史", "现病史", "既往史"]),
         ("出院情况：无{咳嗽}。查体：无‹啰音›。出院医嘱：«头孢»", ["出院情况", "出院情况", "出院医嘱"]),
         ("入院情况：{咳嗽}。\n查体：‹啰音›", ["入院情况", "体格检查"]),
+        ("3、查体：‹啰音›。4、既往史：〖肝炎〗。5、门诊⟪胸片⟫", ["体格检查", "既往史", None]),
+        ("1.诊断：1.〖肺炎〗；2.〖哮喘〗", ["诊断", "诊断"]),
     ],
 )
 def test_sections(marked, expected):
     assert sections(marked) == expected
+
+
+@pytest.mark.parametrize("wrap", ["", "\n"])
+def test_a_number_places_a_heading_wherever_the_line_ends(wrap):
+    assert sections(f"1、现病史：{{咳嗽}}。{wrap}2、查体：‹啰音›。3、既往史：无") == ["现病史", "体格检查"]
+    assert sections(f"一、入院情况：1、{{咳嗽}}。{wrap}2、查体：‹啰音›") == ["入院情况", "入院情况"]
 
 
 def test_a_section_ends_with_its_note():

@@ -34,6 +34,8 @@ def times(marked, **settings):
         ("2+月前", None, 60),
         ("入院前6小时", None, 0.25),
         ("近3天来", None, 3),
+        ("2d前", None, 2),
+        ("3W前", None, 21),
         ("昨晚", None, 1),
         ("数月前", None, None),
         ("2-3天前", None, None),
@@ -66,6 +68,9 @@ def test_a_day_that_cannot_be_told_from_its_clock_is_left_out():
         ("{咳嗽}、{咳痰}10余年，加重伴{发热}半月", "10余年 10余年 半月"),
         ("{咳嗽}3天{发热}1天", "3天 1天"),
         ("[腹]<痛>，{腹泻}近2周", "2周 2周 2周"),
+        ("{发热}2d伴{咳嗽}1w，〖COPD〗10y", "2d 1w 10y"),
+        ("2019年因“{腹痛}3年，加重2天”入院，查⟪CT⟫", "3年 2019年"),
+        ("2019年行⟦胃切除术⟧，第4d组见〖转移〗", "2019年 2019年"),
         ("{发热}3天来诊", "3天"),
         ("{发热}3天后出现{皮疹}", "3天 -"),
         ("口服«头孢»后出现{皮疹}2天", "- 2天"),
@@ -118,6 +123,8 @@ def test_whose_time_it_is(marked, expected):
         "⟨BNP⟩2019.5升高，⟨尿量⟩2000-3000ml，⟨CA199⟩ 2010.5U/ml，{乏力}",
         "病理号20190305示〖腺癌〗",
         "‹结节›较前（2016-8-29）增大，‹积液›",
+        "‹结节›T2W，⟪CT⟫ 3D，⟦射频消融⟧30W，{停经}39w",
+        "原片2016-03-09所示‹结节›",
         "2周后复查⟪CT⟫",
         "无{咳嗽}，吸烟20年",
     ],
@@ -134,8 +141,8 @@ def test_offsets_are_the_callers_and_no_time_passes_to_the_next_note():
 
 def test_a_user_adds_words(tmp_path):
     path = tmp_path / "cues.toml"
-    path.write_text('[time_units]\n"周" = ["wk"]\n[reach]\nends = ["转科后"]', encoding="utf-8")
-    assert [time and time["days"] for time in times("2wk前{发热}，转科后{咳嗽}", cues=path)] == [14, None]
+    path.write_text('[time_units]\n"周" = ["weeks"]\n[reach]\nends = ["转科后"]', encoding="utf-8")
+    assert [time and time["days"] for time in times("2weeks前{发热}，转科后{咳嗽}", cues=path)] == [14, None]
 
 
 @pytest.mark.parametrize(

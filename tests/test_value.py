@@ -78,7 +78,27 @@ def values(marked, **settings):
         ("⟨BP⟩ 96/58 mmHg，", "96/58 mmHg", [96, 58], "mmHg", None),
         ("⟨肌酐⟩120→356", "356", [356], None, None),
         ("⟨C肽⟩30min 1.2ng/ml", "1.2ng/ml", [1.2], "ng/mL", None),
-        ("⟨Gleason评分⟩4+3=7分", "7分", [7], "分", None),
+        ("⟨Gleason评分⟩4+3=7分", "4+3=7分", [7], "分", None),
+        ("⟨GCS⟩：E3V4M6", "E3V4M6", [13], "分", None),
+        ("⟨GCS评分⟩E2VTM4", "E2VTM4", [], None, None),
+        ("⟨GCS⟩ 8分（E2V2M4）", "8分", [8], "分", None),
+        ("⟨NIHSS评分⟩2+1+1+3", "2+1+1+3", [7], "分", None),
+        ("⟨ECOG PS⟩ 1，", "1", [1], None, None),
+        ("⟨RASS评分⟩-3", "-3", [-3], None, None),
+        ("⟨HAMD⟩-17 24分", "24分", [24], "分", None),
+        ("⟨Apgar⟩ 9-10-10", "9-10-10", [9, 10, 10], "分", None),
+        ("⟨Apgar评分⟩1分钟8分，5分钟9分，3天后", "1分钟8分，5分钟9分", [8, 9], "分", None),
+        ("⟨阿氏评分⟩10分/1min", "10分/1min", [10], "分", None),
+        ("⟨肌力⟩Ⅳ-级", "Ⅳ-级", [4], "级", None),
+        ("⟨BI-RADS⟩ 4a类", "4a类", [4], "类", None),
+        ("⟨Child-Pugh分级⟩B级", "B级", [], "级", None),
+        ("⟨眼压⟩：左眼45mmHg，右眼18mmHg", "左眼45mmHg，右眼18mmHg", [18, 45], "mmHg", None),
+        ("⟨视力⟩右眼手动，左眼0.8", "右眼手动，左眼0.8", [], None, None),
+        ("⟨视力⟩指数30cm", "指数30cm", [], None, None),
+        ("⟨抗核抗体⟩：（阴性），阳性", "阳性", [], None, "positive"),
+        ("⟨HIV⟩无反应性", "无反应性", [], None, "negative"),
+        ("出院医嘱：⟨肌酐⟩150umol/L，肾内科随诊", "150umol/L", [150], "μmol/L", None),
+        ("‹结节›，原大小1.2cm，现大小约2.5cm", "2.5cm", [2.5], "cm", None),
         ("⟨抗核抗体⟩阳性（1:1000）", "阳性（1:1000）", [1, 1000], None, "positive"),
         ("‹结节›由8mm增大至15mm", "由8mm增大至15mm", [15], "mm", None),
         ("‹肿胀›约4cm5cm", "4cm5cm", [4, 5], "cm", None),
@@ -87,7 +107,7 @@ def values(marked, **settings):
         ("见无明显强化的‹肿块›，可见毛刺，最大层面（S12）约3×2cm", "3×2cm", [3, 2], "cm", None),
         ("见一直径不足0.5CM的‹结节›", "不足0.5CM", [0.5], "cm", None),
         ("〖胆囊息肉〗（直径三毫米）", "三毫米", [3], "mm", None),
-        ("‹包块›约2cm×15mm", "2cm×15mm", [2, 15], None, None),
+        ("‹包块›约2cm×15mm", "2cm×15mm", [20, 15], "mm", None),
     ],
 )
 def test_reads_a_value(marked, text, numbers, unit, flag):
@@ -131,6 +151,8 @@ def test_reads_a_value(marked, text, numbers, unit, flag):
         "若空腹⟨血糖⟩3.9mmol/L及时就诊",
         "⟨体温⟩＞38.5℃时服药",
         "予⟨白蛋白⟩10g",
+        "出院医嘱：⟨LDL-C⟩＜1.8mmol/L，⟨心率⟩控制在55-60次/分，保持⟨血压⟩130/80mmHg",
+        "‹结节›，前片直径约1.2cm",
         "TBIL/⟨DBIL⟩ 45/30umol/L",
         "三次⟨血糖⟩分别为5.6、10.2、8.8mmol/L",
         "‹肿物›距肛缘5cm",
@@ -162,14 +184,7 @@ def test_gives_no_wrong_value(marked):
         ("⟨肌酐⟩（⟨Cr⟩）156umol/L↑", ["156umol/L↑"] * 2),
         ("⟨糖化⟨血红蛋白⟩⟩7%", ["7%", None]),
         ("〖[肝]‹囊肿›〗，直径2cm", ["2cm", None, "2cm"]),
-        (
-            "见‹肿块›，边缘见‹毛刺›，大小3cm，另见‹结节›，直径1cm",
-            [
-                "3cm",
-                None,
-                "1cm",
-            ],
-        ),
+        ("见‹肿块›，边缘见‹毛刺›，大小3cm，另见‹结节›，直径1cm", ["3cm", None, "1cm"]),
         ("见‹肿块›，其内见‹坏死区›，范围约1cm", [None, "1cm"]),
         ("见‹结节›，可见约3cm‹包块›", [None, "3cm"]),
     ],
@@ -195,11 +210,13 @@ def test_no_rule_reads_into_the_next_note():
 
 
 def test_table_cells():
-    findings = tag("⟨BP⟩150/90mmHg↑，⟨BP⟩140-150/90mmHg，⟨尿糖⟩阴性", fields=("value",))[0]
+    findings = tag("⟨BP⟩150/90mmHg↑，⟨BP⟩140-150/90mmHg，⟨尿糖⟩阴性，⟨CRP⟩＜5，⟨T⟩39℃以上", fields=("value",))[0]
     assert [table_cells([FIELDS["value"]], finding) for finding in findings] == [
-        ["150/90mmHg↑", 150, 90, "mmHg", "high"],
-        ["140-150/90mmHg", 140, None, "mmHg", None],
-        ["阴性", None, None, None, "negative"],
+        ["150/90mmHg↑", None, 150, 90, "mmHg", "high"],
+        ["140-150/90mmHg", None, 140, None, "mmHg", None],
+        ["阴性", None, None, None, None, "negative"],
+        ["＜5", "<", 5, None, None, None],
+        ["39℃以上", "≥", 39, None, "℃", None],
     ]
 
 

@@ -99,6 +99,12 @@ def test_lists_forms_and_headings_stay_lines(lines):
     assert read("\n".join(lines)).count("\n") == len(lines) - 1
 
 
+def test_a_wrap_may_fall_after_a_full_stop_or_inside_a_range():
+    text = "患者受凉后起病，院外一直未予诊治。查尿微量白蛋白偏高，参考范围（0--12），其余化验均正常，" * 4
+    for width in range(30, 50):
+        assert "\n" not in read("\n".join(fill(text, width)))
+
+
 def test_a_note_does_not_depend_on_its_neighbours():
     notes = ["\n".join(fill(note, 30 + number)) for number, note in enumerate(NOTES[:9])] + [
         "",

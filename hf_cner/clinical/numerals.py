@@ -16,6 +16,8 @@ NUMBER = f"(?:{ARABIC}|{CHINESE})"
 TO = r" ?(?:[-~—–−〜]{1,2}|至|到) ?"  # between the ends of a range
 RANGE = f"{NUMBER}(?:{TO}{NUMBER})?"  # or one number
 
+_ROMAN = {numeral: number for number, numeral in enumerate(("i", "ii", "iii", "iv", "v", "vi"), 1)}
+_ROMAN |= {numeral: number for number, numeral in enumerate("ⅰⅱⅲⅳⅴⅵ", 1)}
 _ROUGH = re.compile(r"(.*[十百千万])?([一二两三四五六七八九])([二两三四五六七八九])([十百千万])?")
 
 
@@ -50,6 +52,15 @@ def read_range(text: str) -> list[int | float]:
         ends = re.split(TO, text)
     numbers = [number for number in map(read_number, ends) if number is not None]
     return numbers if len(numbers) == len(ends) <= 2 else []
+
+
+def read_level(text: str) -> int | float | None:
+    """The value of a grade, which may be a Roman numeral.
+
+    >>> [read_level(text) for text in ("iv", "ⅲ", "二", "0")]
+    [4, 3, 2, 0]
+    """
+    return _ROMAN.get(text) or read_number(text)
 
 
 def tidy(number: float) -> int | float:

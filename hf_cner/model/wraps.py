@@ -21,6 +21,7 @@ _CR = ord("\r")
 
 _VISIBLE, _DIGIT, _NUMBERER, _BULLET, _PAUSE = (1 << bit for bit in range(5))
 _FULL_STOP, _COLON, _HYPHEN, _COMMA, _OPENER, _CLOSER = (1 << bit for bit in range(5, 11))
+_LEFT_BRACKET, _RIGHT_BRACKET = (1 << bit for bit in range(11, 13))
 
 
 def _kinds_table() -> np.ndarray:
@@ -37,6 +38,8 @@ def _kinds_table() -> np.ndarray:
         (_COMMA, ",、"),
         (_OPENER, "(“‘【《"),
         (_CLOSER, ",、;。:!?)”’】》%"),  # no sentence begins with one
+        (_LEFT_BRACKET, "("),
+        (_RIGHT_BRACKET, ")"),
     ):
         table[list(map(ord, characters))] |= kind
     return table
@@ -92,7 +95,10 @@ def _mark(
             if not (line.kinds and following.kinds):
                 continue
             last, first = kinds[line.text_end - 1], kinds[following.text_start]
-            is_full = is_wrapped and line.least[unit] <= width <= line.most[unit]
+            most = line.most[unit]
+            if last & _FULL_STOP and following.text_start == following.start:
+                most = line.width[unit] + unit  # a paragraph seldom ends just at the margin; a column may be left over
+            is_full = is_wrapped and line.least[unit] <= width <= most
             is_hyphenated = is_wrapped and last & _HYPHEN != 0 and line.most[unit] > 0
             if is_full or is_hyphenated or last & (_COMMA | _OPENER) or first & _CLOSER:
                 # A blank stays if the text had it before it was wrapped.
@@ -140,7 +146,17 @@ def _may_go_on(kinds: np.ndarray, line: Line, following: Line) -> bool:
     while position < following.text_end - 2 and kinds[position] & _DIGIT:
         position += 1
     is_numbered = 0 < position - following.text_start <= 2 and kinds[position] & _NUMBERER != 0
-    return not is_numbered or (last | kinds[position + 1]) & _DIGIT != 0  # or else it is part of a number
+    is_in_number = (last | kinds[position + 1]) & _DIGIT != 0
+    return not is_numbered or is_in_number or _ends_in_brackets(kinds, line)
+
+
+@compiled_part
+def _ends_in_brackets(kinds: np.ndarray, line: Line) -> bool:
+    """As （0-- does, so that the 12） on the next line numbers no item."""
+    position = line.text_end - 1
+    while position > line.text_start and not kinds[position] & (_LEFT_BRACKET | _RIGHT_BRACKET):
+        position -= 1
+    return kinds[position] & _LEFT_BRACKET != 0
 
 
 @compiled_part

@@ -96,11 +96,23 @@ def _claim_scope(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
         elif role & (VERB | ENDS << assertion):
             if _ends_scope(tokens, cue, token, has_object):
                 return
-        elif role & TEST and has_object and not previous & (JOINER | STOP) and not reach & (TREATMENT | ORDER):
-            return  # a report without punctuation goes on to the next test
+        elif role & ENTITY and _is_new_subject(tokens, cue, token, has_object):
+            return
         elif role & ENTITY and _is_object(tokens, token, cue, claims):
             claim(tokens, token, cue, claims)
         has_object |= role & (ENTITY | FINDING | UNRELATED) != 0
+
+
+@compiled_part
+def _is_new_subject(tokens: np.ndarray, cue: int, entity: int, has_object: bool) -> bool:
+    """Whether an entity is beyond the scope, though no word or punctuation has ended it."""
+    reach, role, previous = tokens[cue].role, tokens[entity].role, tokens[entity - 1].role
+    if role & TEST:  # a report goes on to the next test
+        return has_object and not previous & (JOINER | STOP) and not reach & (TREATMENT | ORDER)
+    if reach & NORMAL:  # 颅脑未见异常颈椎病
+        return entity == cue + 1 and role & DIAGNOSIS != 0
+    is_attribute = tokens[cue].assertion == ABSENT and tokens[cue - 1].role & VERB != 0  # 见无强化的结节
+    return is_attribute and role & previous & SIGN != 0 and tokens[entity].gap <= 1
 
 
 @compiled_part

@@ -23,6 +23,7 @@ from hf_cner.clinical.context.cues import (
     ENTITY,
     FILLER,
     FINDING,
+    HYPOTHETICAL,
     IN_LIST,
     JOINER,
     LESION,
@@ -36,6 +37,7 @@ from hf_cner.clinical.context.cues import (
     STOP,
     SUBJECT,
     SUMMARY,
+    TEST,
     TOWARDS,
     TRAILING,
     TREATMENT,
@@ -83,6 +85,8 @@ def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None
         out_of_reach = BODY_PART | SIGN | DIAGNOSIS | OPERATION
     elif reach & NORMAL:  # 心电图未见异常
         out_of_reach = CARE | DIAGNOSIS
+    elif assertion == HYPOTHETICAL:  # 低剂量CT筛查
+        out_of_reach = CARE
     elif reach & TREATMENT:  # 高血压未复查
         out_of_reach = DIAGNOSIS
     token = _before_question(tokens, cue)
@@ -147,6 +151,8 @@ def _claim_phrase_before(tokens: np.ndarray, cue: int, claims: np.ndarray, reach
             return
         is_adverb = is_trailing and role & ENDS_ANY == ENDS_ANY and tokens[token].end == tokens[cue].start  # 仍不除外
         if role & ENDS << tokens[cue].assertion and not is_adverb:
+            return
+        if role & TEST and tokens[cue].assertion == HYPOTHETICAL:  # 唐氏筛查低风险
             return
         if role & ALTERNATIVE and is_trailing:
             may_pass_finding = True

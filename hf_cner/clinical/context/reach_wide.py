@@ -148,6 +148,8 @@ def _claim_condition(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
     while not tokens[first].role & (STOP | ADVICE):
         is_condition = is_condition or tokens[first].role & CONDITION != 0
         first -= 1
+    if last == first + 1 == cue - 1 and not (tokens[last].gap or tokens[cue].gap):  # 不适随诊
+        is_condition = is_condition or tokens[last].role & (SYMPTOM | SIGN | DIAGNOSIS) == SYMPTOM
     while tokens[cue].role & GIVES and (last < cue or not tokens[last + 1].role & (STOP | ADVICE | CLOSING)):
         last += 1  # the drug is only for that case: 发热时口服布洛芬
     if is_condition:

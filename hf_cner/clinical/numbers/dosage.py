@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from typing_extensions import TypedDict
 
-from hf_cner.clinical.numbers.orders import ASIDE, CODES, DAY, EACH, PACK, Kind, Part
+from hf_cner.clinical.numbers.order_pieces import ASIDE, DAY, EACH, PACK
+from hf_cner.clinical.numbers.orders import CODES, Kind, Part
 from hf_cner.clinical.numerals import tidy
 
 _PORTIONS = ("滴", "喷", "吸")  # of a bottle
@@ -62,7 +63,7 @@ def _how_much(kinds: PartsByKind) -> Part:
     """An amount that says what it is for comes first, then strength times count, then the count alone."""
     amounts, counts = _taken(kinds["amount"]), _taken(kinds["count"])
     is_stated = bool(amounts and amounts[0].basis)
-    if kinds["alternates"] or _differ(amounts) or (_differ(counts) and not is_stated):  # 早1片，晚半片
+    if kinds["varies"] or _differ(amounts) or (_differ(counts) and not is_stated):  # 早1片，晚半片
         return Part("amount")
     aside = next((part for part in kinds["amount"] if part.basis == ASIDE), None)
     if amounts and (is_stated or not counts):

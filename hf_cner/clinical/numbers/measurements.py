@@ -2,19 +2,23 @@
 
 import re
 
+from hf_cner.clinical.numbers.eyes import read_eyes
 from hf_cner.clinical.numbers.quantities import BRACKETED_REFERENCE, GAP, RANGE, REFERENCE, Measurement, QuantityReader
+from hf_cner.clinical.numbers.scores import read_score
 from hf_cner.clinical.numerals import read_number
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, skip
 
+# What a result should be, before what it is.
+_EXPECTED = re.compile(r"\([参考正常值: ]{0,5}阴性\),?(?=[弱强]?阳性|[1-4]?\+|1:\d)")
 # What may stand between a name and its result, besides the links.
 _LEADS = (
     rf"{BRACKETED_REFERENCE},",
+    _EXPECTED.pattern,
     r"[(\[【](?![^()]{0,6}[-+性]\))[^()\[\]】\n]{1,30}[)\]】]",  # a method, a date or a reference range, but not (+)
     r"(?:19|20)\d\d[-./年][01]?\d(?:[-./月][0-3]?\d日?|月)(?![\d.])|\d\d?月\d\d?[日号]",  # a date
     r"(?!1:)\d\d?:\d\d(?!\d)",  # a clock time; 1:80 is a titre
     r"(?<=餐后)[123](?:小时|h)|(?<![a-z])\d{1,3}(?:小时|h|min|分钟)(?=[ :]{0,2}\d)",  # a point in a timed test
     r"(?<=[a-z3])(?:2?\+{1,2}|-(?=[ :]))(?=[ :]{0,2}\d)",  # Na+ 138
-    r"[1-5]\+[1-5]=",  # the terms of a score
     r"(?:未|鼻导管|面罩)?吸氧[^,。;\n]{0,10}?[下时]",
     # What it was before: 由120升至356, 120→356.
     r"(?:[由从自][^\d,。;\n]{0,5})?\d[\d.a-zμ/%℃×*^次分]{0,16}+ ?"
@@ -31,6 +35,7 @@ _TITRE = re.compile(r"\)?[ ,]{0,3}(\()?(?:滴度[:为]?)?1:(?P<dilution>\d{1,5}+
 _EMPTY_CELL = re.compile(rf" {{2,30}}+{RANGE}(?:{GAP}[^ \n\u4e00-\u9fff]{{0,8}}/\w{{1,3}}| ?%)? *(?:\n|$)")
 _OPENS_A_UNIT = re.compile(r"[ (]{1,30}+(?:[a-zμ%×*]|10\^)")
 _NEXT_IN_LIST = re.compile(r" ?[、,和及与] ?")
+_POSITIVE_AT_END = re.compile(r"[ ,123]*\+{1,3}|[肿瘤癌]{0,2}细胞阳性")  # （60%肿瘤细胞阳性）
 _TENTHS = re.compile(r"[1-9一二三四五六七八九](?![\d.、天日次小周年个])")  # 38度5
 
 # What digits without a unit may be instead of a result.
@@ -61,7 +66,7 @@ class MeasurementReader:
         name, text, next_name = note[start:end].strip(), self._after(note, end), next_name - end
         if text.startswith(("、", "。")):
             return None
-        found = self._plain(name, text) or self._in_any_layout(name, text, next_name)
+        found = self._of_own_shape(name, text) or self._plain(name, text) or self._in_any_layout(name, text, next_name)
         return found if found and self._can_have_a_result(note, start) else None
 
     def read_each(self, note: str, start: int, end: int, count: int, is_slashed: bool) -> list[Measurement]:
@@ -89,6 +94,11 @@ class MeasurementReader:
         if note.endswith(self._lists["never_after"], 0, start) or _is_cut_from_a_word(note, start):
             return False
         return not self._advice.search(note, max(0, start - 10), start)
+
+    def _of_own_shape(self, name: str, text: str) -> Measurement | None:
+        if name.endswith(self._lists["scores"]):
+            return read_score(name, text)
+        return read_eyes(text) if name.endswith(self._lists["eye_tests"]) else None
 
     def _plain(self, name: str, text: str) -> Measurement | None:
         """The quick way to most results: a number, a unit, and the end of the clause."""
@@ -140,7 +150,7 @@ class MeasurementReader:
     def _bracketed(self, name: str, text: str, opening: int) -> Measurement | None:
         """(-), (灶+), (30%+), (+,约30%) or (6.5mmol/L), but no reference range."""
         closing = text.find(")", opening)
-        if closing < 0:
+        if closing < 0 or _EXPECTED.match(text, opening):
             return None
         text = text[:closing]
         place = skip(self._lead, text, opening + 1)
@@ -159,7 +169,7 @@ class MeasurementReader:
             return verdict
         if verdict is not None:
             return found._replace(start=verdict.start, flag=verdict.flag)
-        if text[found.end :].lstrip(" ,123") in ("+", "++", "+++"):
+        if _POSITIVE_AT_END.fullmatch(text, found.end):
             return found._replace(end=closing, flag="positive")
         return found if found.end == closing and (is_one_number or found.flag or found.unit != "%") else None
 

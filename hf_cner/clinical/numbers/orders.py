@@ -4,96 +4,42 @@ import re
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from hf_cner.clinical.numerals import ARABIC, read_number, read_range, tidy
+from hf_cner.clinical.numbers.order_pieces import (
+    ASIDE,
+    BASES,
+    DAY,
+    EACH,
+    ITEM,
+    PACK,
+    PERIODS,
+    RATE,
+    RATES,
+    piece_pattern,
+)
+from hf_cner.clinical.numerals import read_number, read_range, tidy
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
 
-Kind = Literal["route", "frequency", "moment", "days", "daily", "split", "alternates", "strength", "amount", "count"]
+Kind = Literal["route", "frequency", "moment", "days", "daily", "split", "varies", "strength", "amount", "count"]
 
 
 class Part(NamedTuple):
     kind: Kind
     word: str | None = None  # the usual spelling of a route, frequency, moment or unit
     number: float | None = None  # a quantity, or the times a day of a frequency; None for a range
-    basis: str = ""  # what a quantity is for: one of the five below, or the 片 that holds a strength
+    basis: str = ""  # what a quantity is for: one of those in order_pieces.py, or the 片 that holds a strength
 
 
 Order = tuple[tuple[Part, ...], int]  # its parts, and where they end
 
-EACH, DAY, PACK = "each", "day", "pack"
-ASIDE = "aside"  # the same dose again, in brackets: 50mg（2片）
-ITEM = "item"  # a strength that does not say of what: 规格0.5g
 QUANTITIES = ("strength", "amount", "count")
+_SCHEDULES = ("frequency", "moment", "daily")
 
 # The usual names of so many times in so many hours.
 CODES = {(1, 24): "qd", (2, 24): "bid", (3, 24): "tid", (4, 24): "qid", (1, 48): "qod"}
 CODES |= {(1, 168): "qw", (2, 168): "biw", (3, 168): "tiw"}
 _PER_DAY = {code: tidy(times * 24 / hours) for (times, hours), code in CODES.items()} | {"qn": 1}
-_PERIODS = {"h": "h", "hr": "h", "小时": "h", "d": "d", "天": "d", "日": "d", "w": "w", "周": "w", "星期": "w"}
-_PERIODS |= {"月": "mo", "个月": "mo"}
-_HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720}
-_RATES = {"m2": "m2", "m²": "m2", "㎡": "m2", "m^2": "m2", "kg": "kg", "h": "h", "小时": "h", "min": "min"}
-_RATES |= {"平方米": "m2", "公斤": "kg", "千克": "kg", "分": "min", "分钟": "min"}
-_RATE = re.compile(any_of(_RATES))
+_HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
 _MOST_TABLETS = 12  # a larger count is what was dispensed, unless it is said to be for each time
-_BASES = {"次": EACH, "d": DAY, "天": DAY, "日": DAY, "盒": PACK}
-
-_FEW = r"(?:\d{1,2}+|[一二两三四五六七八九十]{1,3}+)"
-_TIMES = rf"{_FEW}(?:[-~至到]{_FEW})?"
-_PERIOD = any_of(_PERIODS)
-_FRACTION = "[1-3]/[2-48]|[二三四八]分之[一二三]"
-_NUMBER = (
-    rf"(?:[1-4一二]又)?(?:{_FRACTION})|[1-9],\d00|[一二两三四五六七八九十百千]{{1,6}}+|半"
-    rf"|{ARABIC}(?:[-~至]{ARABIC}){{0,3}}"  # also 1-2, and insulin's 8-6-6
-)
-
-
-def _token_pattern(unit: str, count: str, frequency: str, route: str, moment: str, diluent: str, filler: str) -> str:
-    """One piece of an order. The outermost group that matches says which kind, and the first that can match wins."""
-    return rf"""[ ,:“”"')]{{0,6}}+(?:
-        # 3次/日, 2/日
-        (?P<slashed>(?P<times>{_TIMES})[ ]?(?:次[ ]?[/每]|/)[ ]?(?P<every>{_FEW})?(?P<period>{_PERIOD}|[早午晚]))
-        # 每日3次, 每2周口服1次, 日二次
-        |(?P<spelt>(?:每|(?=[一1]?[天日周]))(?P<every2>{_TIMES})?[ ]?(?P<period2>{_PERIOD})
-            (?P<verb>[^\d\W一二两三四五六每早晚睡]{{0,4}}?)[ ]?(?P<times2>{_TIMES})[ ]?次)
-        # q8h, 每12小时, 8小时一次, but not 每2周减1片
-        |(?P<interval>(?:[每q]|(?=\d\d?(?:小时|周)[一1]次))(?P<every3>{_TIMES})[ ]?(?P<period3>{_PERIOD})
-            (?![左右,可再]{{0,3}}[减加增递调复查测监随]))
-        |(?P<weekdays>每周[一二三四五六日](?:[、,]?周?[一二三四五六日]){{1,6}}+)
-        |(?P<split>分(?P<times3>{_FEW})次)
-        # These four say what the next quantity is for. The 1次 of 1次3.复查 does not.
-        |(?P<each>每次量?|[一1]次(?=[ :]?[\d一二两三四五六半])(?!\d\d?[.、]\D))
-        |(?P<holds>每(?P<holder>{count})含?)
-        |(?P<item>规格)
-        |(?P<daily>[每一1][天日]|日剂量)
-        # 5mg/片, 1片半, 130mg/m2, 5mg/(kg·d), ×7片, but not 35g/L
-        |(?P<quantity>(?:(?P<by>[×x*][ ]?)|(?P<total>数量[ :]{{0,2}}|共))?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
-            (?:(?P<unit>(?>{unit}))|(?P<count>{count})(?P<half>半)?)
-            (?P<rate>(?:(?:/\(?|每(?=公斤|千克|平方米)){_RATE.pattern}(?:[/·•.*]{_RATE.pattern})?+)?+)
-            (?:(?:[ ]?/[ ]?|[·•]|(?<=kg|m2)[.*]|(?<=g)(?=[片粒][ ,每]))
-                (?P<basis>{count}|{any_of(_BASES)})|/(?=[早中晚]))?+
-            (?![ ]?/[ ]?(?!w\b)[a-z\d(]|[·•]|:{ARABIC}[mμu]?g))
-        # Of no use: 80mg/5mg, 5ml:15mg, 0.05/片
-        |{ARABIC}[a-zμ]{{0,2}}[/:](?:{ARABIC}[ ]?{unit}(?:/{count})?|{count})
-        # Nor are the 0.9% of 0.9% 500ml, 2盒, and the first half of 由40mg减至20mg
-        |{ARABIC}%(?=[ ]?\d)|[×x*]?[ ]?\d\d?[盒板]|[由从][^,。;\n]{{1,16}}?(?:[减加增调改][量整少加]?|[上下]调)[至为到]
-        |(?P<alternates>[与和、][^,。;\n]{{2,10}}?交替)
-        |(?P<frequency>{frequency})
-        |(?P<route>(?!口服[液溶]|ivd\d){route}|iv)
-        |(?P<moment>、?每?(?P<when>{moment})[前后时]?|\d\d?(?::[03]0|点))
-        # d1-14, ×7天, 46h
-        |(?P<days>[d第]\d\d?(?:[-~,、]d?\d\d?(?![\d.]|[ ]?m?g))*+(?!\d)[天日]?|(?:[×x*]|连用?)[ ]?\d\d?[ ]?[天日d])
-        |\d\d?(?:h|小时)
-        # The 2.0 of 2.0 bid
-        |(?P<bare>\d\d?\.\d{{1,3}}(?=[ ,]?(?:[qbtpi][a-z\d]|d\d|静|口服|每)))
-        # +0.9%氯化钠100ml, 溶于100ml生理盐水
-        |(?P<diluent>(?:\+|加入?|溶于|入)[ ]?(?P<volume>\d{{1,4}}[ ]?(?:ml|毫升)[ ]?)?
-            (?:[\d.]{{1,3}}%)?[ ]?{diluent}(?:注射液|溶液)?(?(volume)|[ ]?\d{{1,4}}[ ]?(?:ml|毫升))[中内]?)
-        |(?<=[早午晚前])、(?=\d)  # 12u 1/早、10u 1/午
-        |\([a-z]{{7,}}\)  # an English name, whose letters may spell a route
-        |(?P<opening>\()
-        |(?P<once>[一1]次)
-        |{filler}(?![\d.]{{0,6}}%)
-    )"""
 
 
 class OrderReader:
@@ -101,15 +47,14 @@ class OrderReader:
         self._units, self._counts = words.spellings("dose_units"), words.spellings("dose_counts")
         self.routes, self._frequencies = words.spellings("routes"), words.spellings("frequencies")
         self._moments = words.spellings("moments")
-        self._lists = words.tables["dose"]
+        self._words = words
+        self._other_care = re.compile("(?:定期|按时|[到至去])?" + any_of(words.tables["dose"]["other_care"]))
         self._known: dict[tuple[str, bool], Order] = {}
 
     @cached_property
     def _token(self) -> re.Pattern[str]:
         """It is slow to compile, so that waits for the first drug."""
-        vocabulary = (self._units, self._counts, self._frequencies, self.routes, self._moments)
-        choices = map(any_of, (*vocabulary, self._lists["diluents"], self._lists["fillers"]))
-        return re.compile(_token_pattern(*choices), re.VERBOSE)
+        return piece_pattern(self._words)
 
     def read(self, text: str, ends_at_drug: bool) -> Order:
         """The order that `text` starts with. It stops at the first word that is no part of one."""
@@ -125,6 +70,7 @@ class OrderReader:
         place, basis = 0, ""
         # A last route or time of day may open the next clause (，静滴抗生素). This is the order without it.
         without_last: tuple[int, int] | None = None
+        last_clause = None  # the same, without the last clause
         while token := self._token.match(text, place):
             kind, end = token.lastgroup, token.end()
             if kind == "opening" and not self._token.match(text, end):  # a maker's name, or advice
@@ -137,6 +83,10 @@ class OrderReader:
 
             is_aside = text.endswith("(", 0, place) and any(map(_is_a_dose, parts))
             new = self._parts(token, basis, is_aside)
+            if kind == "quantity" and _is_a_speed(token, parts):
+                new = []
+            if "," in token[0] or not parts:
+                last_clause = len(parts), place
             if new and new[0].kind in QUANTITIES:
                 opens_next_order = ends_at_drug and end == len(text) and new[0].kind == "amount"  # 甲5mg 20mg乙
                 if parts and not opens_next_order and _shows_a_strength(parts[-1], new[0], token[0]):
@@ -157,6 +107,8 @@ class OrderReader:
             parts += new
             place = end
 
+        if last_clause and self._other_care.match(text, place) and _only_schedules(parts, last_clause[0]):
+            return tuple(parts[: last_clause[0]]), last_clause[1]
         rest = text[place:].lstrip('“"')
         runs_on = is_han(rest[:1]) or (ends_at_drug and not rest)
         if without_last and runs_on and not text.endswith("治疗", 0, place):
@@ -193,14 +145,16 @@ class OrderReader:
             case "frequency":
                 code = self._frequencies[token["frequency"]]
                 return [Part("frequency", code, _PER_DAY.get(code))]
+            case "occasion":
+                return [Part("frequency", "prn")]
             case "route":
                 return [Part("route", self.routes[token["route"]])]
             case "moment":
                 return [Part("moment", self._moments.get(token["when"], token["moment"]))]
             case "days" if re.search("[-~,、×x*连]", token["days"]):
                 return [Part("days")]
-            case "alternates":
-                return [Part("alternates")]
+            case "alternates" | "varies":
+                return [Part("varies")]
             case "daily":
                 return [Part("daily")]
             case "bare":
@@ -212,7 +166,7 @@ class OrderReader:
         if number is not None:
             number = number * (10_000 if token["myriad"] else 1) + (0.5 if token["half"] else 0)
         if token["basis"]:
-            basis = _BASES.get(token["basis"]) or self._counts[token["basis"]]
+            basis = BASES.get(token["basis"]) or self._counts[token["basis"]]
         if is_aside and not basis:
             basis = ASIDE
         if token["count"]:
@@ -220,7 +174,7 @@ class OrderReader:
             is_too_many = word in ("片", "粒") and not basis and (number or 0) > _MOST_TABLETS
             is_pack = is_too_many or token["total"] or basis == "瓶" or (token["by"] and (number or 0) > 4)  # 20mg×7片
             return Part("count", word, number, PACK if is_pack else basis)
-        unit = "/".join([self._units[token["unit"]], *(_RATES[rate] for rate in _RATE.findall(token["rate"]))])
+        unit = "/".join([self._units[token["unit"]], *(RATES[rate] for rate in RATE.findall(token["rate"]))])
         if token["total"]:
             basis = PACK
         return Part("amount" if basis in ("", EACH, DAY, ASIDE) else "strength", unit, number, basis)
@@ -228,6 +182,17 @@ class OrderReader:
 
 def _is_a_dose(part: Part) -> bool:
     return part.kind in ("amount", "count") and part.basis != PACK
+
+
+def _is_a_speed(quantity: re.Match[str], parts: list[Part]) -> bool:
+    """Whether it only says how fast an infusion runs: 15滴/分, or the 3ml/h after 50mg."""
+    is_timed = quantity["rate"].endswith(("h", "小时", "min", "分", "分钟"))
+    return is_timed and bool(quantity["count"] or (quantity["unit"] in ("ml", "毫升") and any(map(_is_a_dose, parts))))
+
+
+def _only_schedules(parts: list[Part], first: int) -> bool:
+    """Whether the parts from `first` on only say how often, and no 每次1片 before them asks for that."""
+    return all(part.kind in _SCHEDULES for part in parts[first:]) and all(part.basis != EACH for part in parts)
 
 
 def _shows_a_strength(last: Part, new: Part, written: str) -> bool:
@@ -253,7 +218,7 @@ def _frequency(times: str, every: str | None, period: str) -> list[Part]:
     counts, lengths = read_range(times), read_range(every or "1")
     if not counts or not lengths or 0 in (*counts, *lengths):
         return []
-    letter, count, length = _PERIODS[period], "-".join(map(str, counts)), "-".join(map(str, lengths))
+    letter, count, length = PERIODS[period], "-".join(map(str, counts)), "-".join(map(str, lengths))
     code = f"q{length}{letter}" if count == "1" else f"{count}/{'' if length == '1' else length}{letter}"
     if len(counts) > 1 or len(lengths) > 1:
         return [Part("frequency", code)]

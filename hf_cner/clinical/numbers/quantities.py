@@ -14,6 +14,12 @@ RANGE = r"-?[\d.]{1,9} ?[-~—]{1,2} ?\+?[\d.]{1,9}+(?![-/])"
 REFERENCE = rf"(?:{RANGE}|[<>≤≥]=?[\d.]{{1,9}}+)"
 BRACKETED_REFERENCE = rf"\([参考正常值范围区间: ]{{0,6}}(?:{REFERENCE}|[\d.]{{1,9}})[^()\n]{{0,10}}\)"
 
+# The words before a number that make it a bound, and those after it.
+BOUNDS = dict.fromkeys(("<", "&lt;", "小于", "低于", "不足", "不到"), "<") | dict.fromkeys(("<=", "≤", "≦"), "≤")
+BOUNDS |= dict.fromkeys((">", "&gt;", "大于", "高于", "超过"), ">") | dict.fromkeys((">=", "≥", "≧"), "≥")
+_BOUNDS_AFTER = {"以下": "≤", "以内": "≤", "以上": "≥"}
+_BOUND = re.compile(rf"{any_of(BOUNDS)}(?= ?[-−]?{NUMBER})|{any_of(_BOUNDS_AFTER)}$")
+
 _THOUSANDS = r"\d{1,3}(?:,\d{3}){1,3}(?= ?[a-z])"
 _POWER = r"(?:[×x*]|&times;|(?<=[ ↑↓(]))[ ]?10[\^~e*∧° ]?(?P<power>12|[2-9]|¹²|[³⁶⁹])(?!\d)"  # 10^9 often comes as 109
 _NO_UNIT = (
@@ -52,6 +58,16 @@ class _Unit(NamedTuple):
     scale: float  # a power of ten that belongs to the number
 
 
+def bound_of(result: str) -> str | None:
+    """The sign of a folded result whose number is only a bound.
+
+    >>> [bound_of(result) for result in ("<500iu/ml", "39℃以上", "88", "低于正常")]
+    ['<', '≥', None, None]
+    """
+    word = _BOUND.search(result)
+    return word and (BOUNDS.get(word[0]) or _BOUNDS_AFTER[word[0]])
+
+
 class QuantityReader:
     """Everywhere, `next_name` is where the next test's name starts, which may look like a unit or a flag."""
 
@@ -62,12 +78,12 @@ class QuantityReader:
             for flag, spellings in words.tables["flags"].items()
             for word in spellings
         }
-        bound, per = any_of(words.tables["value"]["bounds"]), any_of(self._per)
+        bound, per = any_of(BOUNDS), any_of(self._per)
         self._number = re.compile(rf"(?:{bound} ?)?(?P<minus>[-−])?(?P<number>{_THOUSANDS}|{NUMBER})")
         self._divisor = re.compile(per)
         self._unit = re.compile(
             rf"""(?:e(?P<exponent>[-+]?\d\d?)|(?P<myriad>万))?
-            (?:[余多]|\+(?=[a-z]))?[ ]{{0,3}}
+            (?:[余多]|\+(?=[a-z])|\*(?=[ ][a-zμ]))?[ ]{{0,3}}
             (?:(?P<flag>[阴阳]性|[↑↓])[ ]?)?
             (?:{_POWER}[ ]?)?
             (?P<unit>{_NO_UNIT}{any_of(self._units)})?
@@ -116,7 +132,7 @@ class QuantityReader:
             return None
         if unit.scale != 1:
             numbers = [tidy(number * unit.scale) for number in numbers]
-        end = unit.end + 2 if text.startswith(("以上", "以下"), unit.end) else unit.end
+        end = unit.end + 2 if text[unit.end : unit.end + 2] in _BOUNDS_AFTER else unit.end
         return Measurement(start, end, numbers, unit.name, unit.flag)
 
     def with_columns(self, text: str, found: Measurement, next_name: int) -> Measurement:

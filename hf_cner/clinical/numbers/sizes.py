@@ -5,15 +5,14 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hf_cner.clinical.numbers.quantities import Measurement
-from hf_cner.clinical.numerals import NUMBER, read_number
+from hf_cner.clinical.numbers.quantities import BOUNDS, Measurement
+from hf_cner.clinical.numerals import NUMBER, read_number, tidy
 from hf_cner.clinical.word_lists import WordLists, any_of, skip
 
 REACH = 160  # characters from a size back to its lesion
 AHEAD = 12  # and on to a lesion that it stands before
 LONGEST = 40  # of a size itself
 
-_NUMBER = re.compile(NUMBER)
 _GAP = "[ \ufffd]{0,2}"
 _BETWEEN_NUMBERS = r"(?:[×x*✕╳乘~—–至]|--?|&times;)"
 _FORMER = r"[由从][^,。;\n]{1,20}?(?:增大|缩小|增长|减小)[至到为]"  # 由8mm增大至15mm
@@ -38,11 +37,13 @@ class SizeReader:
         unit = any_of(self._units)
         self._unit = re.compile(rf"{unit}(?!o[l1]| ?/| ?h[g2 ]|汞|摩)")
         further = rf"(?:(?:{_GAP}{unit}|m)?{_GAP}{_BETWEEN_NUMBERS}{_GAP}|{unit}(?=\d)){NUMBER}"  # 6cm5cm lost its ×
-        bound = any_of(words.tables["value"]["bounds"])
+        bound = any_of(BOUNDS)
         self._size = re.compile(rf"(?:{_FORMER})?{bound}?(?P<numbers>{NUMBER}(?:{further}){{0,3}}){_GAP}{unit}")
-        self._measures_backwards = re.compile(
-            rf"(?:{any_of(word[::-1] for word in lists['measures'])}| |\)[^()]{{1,12}}\(){{0,12}}+"
-        )
+        measure = any_of(word[::-1] for word in lists["measures"] + lists["former"])
+        self._measures_backwards = re.compile(rf"(?:{measure}| |\)[^()]{{1,12}}\(){{0,12}}+")
+        self._former = re.compile(any_of(lists["former"]) + "(?!.*(?:现|目前|本次|至))")
+        self._describes = lists["describes"] + lists["former"]
+        self._number_and_unit = re.compile(rf"({NUMBER}){_GAP}({unit})?")
         self.lesion_word = re.compile(any_of(lists["lesions"]))
         self._device = re.compile(rf"\w{{0,8}}{any_of(lists['devices'])}")
         self._feature = re.compile(any_of(lists["features"]) + "(?![灶结肿区])")
@@ -60,11 +61,24 @@ class SizeReader:
             if size is None or size.start() > unit.start():
                 continue
             done = size.end()
-            written = _NUMBER.findall(size["numbers"])
-            numbers = [number for number in map(read_number, written) if number is not None]
-            units = {self._units[word] for word in self._unit.findall(text, size.start("numbers"), done)}
-            if len(numbers) == len(written) and not text.startswith(("处", "/"), done):
-                yield Measurement(size.start(), done, numbers, units.pop() if len(units) == 1 else None, None)
+            numbers, own_unit = self._in_one_unit(text[size.start("numbers") : done])
+            if numbers and not text.startswith(("处", "/"), done):
+                yield Measurement(size.start(), done, numbers, own_unit, None)
+
+    def _in_one_unit(self, size: str) -> tuple[list[float], str]:
+        """2cm×15mm is given in mm. A number without a unit has that of the next. No numbers if one is unreadable."""
+        written = self._number_and_unit.findall(size)
+        units = {self._units[word] for _, word in written if word}
+        numbers: list[float] = []
+        scale = 1
+        for digits, word in reversed(written):
+            number = read_number(digits)
+            if number is None:
+                return [], ""
+            if word and len(units) > 1:
+                scale = 10 if self._units[word] == "cm" else 1
+            numbers.insert(0, tidy(number * scale))
+        return numbers, "mm" if "mm" in units else "cm"
 
     def owner(self, text: str, size: Measurement, lesions: list[Lesion]) -> Lesion | None:
         """The lesion that a size belongs to, of the note's `lesions`, which are in order."""
@@ -76,6 +90,8 @@ class SizeReader:
         clause = max(text.rfind(",", first, size.start) + 1, first)
         # The subject is what the clause says before words such as 最大直径约.
         subject_end = size.start - skip(self._measures_backwards, text[clause : size.start][::-1], 0)
+        if self._former.search(text, subject_end, size.end):
+            return None
         subject = text[clause:subject_end]
         first = max(text.rfind(":", first, subject_end) + 1, first)
 
@@ -114,7 +130,7 @@ class SizeReader:
             body = self._last_body(text, clause, end, earlier)
             has_feature = self._feature.search(words) is not None
             names_one = self.lesion_word.search(words) is not None  # tagged or not
-            if clause > first and words.startswith(self._lists["describes"]):
+            if clause > first and words.startswith(self._describes):
                 if self._verb.search(words) and not has_feature:
                     if is_nearest and (body or names_one):
                         return body

@@ -1,11 +1,13 @@
-"""The field `stage`: a diagnosis's TNM stage or grade, as written."""
+"""The field `stage`: a diagnosis's TNM stage or grade, or a lesion's category, as written."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.players import scenes
+from hf_cner.clinical.numbers.categories import CategoryReader
+from hf_cner.clinical.players import Player, scenes
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, skip
 from hf_cner.data.fields import Column, Field
 from hf_cner.model.folding import fold
@@ -31,13 +33,14 @@ Place = tuple[int, int]
 
 class StageRules(Annotator):
     fields = (Field("stage", str | None, (Column("stage", "string", "分期"),)),)
+    needs = ("assertion",)
 
     def __init__(self, settings: Settings) -> None:
         words = WordLists("stage", settings.cues, open_sections=("scales",))
         self._lists = lists = words.tables["stage"]
         self._scales = {fold(scale): diagnoses for scale, diagnoses in words.tables["scales"].items()}
         self._grade = re.compile(
-            rf"""(?:(?P<scale>{any_of(self._scales)})(?:分级|分期)?[ :(]{{0,2}}|(?<![\d.第])(?<!化疗))
+            rf"""(?:(?P<scale>{any_of(self._scales)})(?:分级|分期)?[- :(]{{0,2}}|(?<![\d.第])(?<!化疗))
             (?P<level>[gahs深浅]?{_LEVEL}(?:[-~—至/]{_LEVEL})?|[a-d])
             (?:[ ]?[期级]|(?(scale)(?:类|(?![a-z\d.]))|[度°]))  # after a scale, the level needs no word
             |(?P<gleason>gleason(?:评分)?[ :为]{{0,2}}(?:[1-5][ ]?\+[ ]?[1-5](?:[ ]?=[ ]?\d\d?)?|\d\d?)分?)
@@ -46,24 +49,16 @@ class StageRules(Annotator):
         )
         self._links = re.compile(rf"(?:{any_of(lists['links'])}|[^ ,()。;\n期级]{{1,4}}型| ){{0,8}}+")
         self._tumour, self._bystander = re.compile(any_of(lists["tumours"])), re.compile(any_of(lists["bystanders"]))
+        self._categories = CategoryReader(words)
 
     def __call__(self, reading: Reading) -> Columns:
         found: dict[int, Place] = {}
         for offset, text, diagnoses in scenes(reading, reading.plays("diagnosis")):
-            next_diagnosis = next_tumour = len(text)
-            for span, start, end in reversed(diagnoses):
-                place = None
-                if self._tumour.search(text, start, end):
-                    # The 癌转移 or 腺瘤 in a report does not come between a tumour and its stage.
-                    is_bystander = end - start == 1 or self._bystander.search(text, start, end + 2) is not None
-                    limit = end + (LONGEST if is_bystander else TNM_REACH)
-                    place = self._tnm(
-                        text, start, end, min(limit, next_tumour) if next_tumour >= end else limit, is_bystander
-                    )
-                    next_tumour = next_tumour if is_bystander else start
-                if place := place or self._grade_of(text, start, end, next_diagnosis):
-                    found[span] = offset + place[0], offset + place[1]
-                next_diagnosis = start
+            for span, (start, end) in self._stages_in(text, diagnoses):
+                found[span] = offset + start, offset + end
+        for span, (start, end) in self._find_categories(reading):
+            if span not in found or start <= found[span][0] < end:  # the 3级 of BI-RADS 3级 says less
+                found[span] = start, end
 
         stages: list[str | None] = [None] * len(reading.spans.starts)
         if found:
@@ -71,6 +66,34 @@ class StageRules(Annotator):
             for span, stage in zip(found, reading.batch.locate(places[:, 0], places[:, 1])[2], strict=True):
                 stages[span] = stage
         return {"stage": stages}
+
+    def _stages_in(self, text: str, diagnoses: list[Player]) -> Iterator[tuple[int, Place]]:
+        next_diagnosis = next_tumour = len(text)
+        for span, start, end in reversed(diagnoses):
+            place = None
+            if self._tumour.search(text, start, end):
+                # The 癌转移 or 腺瘤 in a report does not come between a tumour and its stage.
+                is_bystander = end - start == 1 or self._bystander.search(text, start, end + 2) is not None
+                limit = end + (LONGEST if is_bystander else TNM_REACH)
+                if next_tumour >= end:
+                    limit = min(limit, next_tumour)
+                place = self._tnm(text, start, end, limit, is_bystander)
+                if not is_bystander:
+                    next_tumour = start
+            if place := place or self._grade_of(text, start, end, next_diagnosis):
+                yield span, place
+            next_diagnosis = start
+
+    def _find_categories(self, reading: Reading) -> Iterator[tuple[int, Place]]:
+        if not self._categories.may_be_in(reading.batch.text):
+            return
+        assertions = reading.columns["assertion"]
+        is_finding = reading.plays("sign") | reading.plays("diagnosis") | reading.plays("symptom")
+        for offset, text, findings in scenes(reading, is_finding):
+            if self._categories.may_be_in(text):
+                undenied = [finding for finding in findings if assertions[finding[0]] != "absent"]
+                for span, start, end in self._categories.find(text, undenied):
+                    yield span, (offset + start, offset + end)
 
     def _tnm(self, text: str, start: int, end: int, limit: int, is_bystander: bool) -> Place | None:
         """In the tumour's name or after it, or else directly before it."""

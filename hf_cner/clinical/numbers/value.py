@@ -1,5 +1,6 @@
 """The field `value`: the result of a test or a vital sign, or the size of a lesion."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,11 +8,12 @@ from typing_extensions import TypedDict
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
 from hf_cner.clinical.numbers.measurements import MeasurementReader
-from hf_cner.clinical.numbers.quantities import Flag, Measurement
+from hf_cner.clinical.numbers.quantities import Flag, Measurement, bound_of
 from hf_cner.clinical.numbers.sizes import Lesion, SizeReader
 from hf_cner.clinical.players import Player, outermost, scenes
-from hf_cner.clinical.word_lists import WordLists
+from hf_cner.clinical.word_lists import WordLists, any_of
 from hf_cner.data.fields import Column, Field
+from hf_cner.model.folding import fold
 
 Found = tuple[int, int, Measurement]  # a span's number, and the position in the batch that its value counts from
 _JOINERS = ("、", "及", "和", "与", "/")
@@ -36,6 +38,10 @@ def _second_number(value: Value) -> float | None:
     return numbers[1] if len(numbers) == 2 or (len(numbers) > 2 and value["unit"] in ("cm", "mm")) else None
 
 
+def _bound(value: Value) -> str | None:
+    return bound_of(fold(value["text"]))
+
+
 class ValueRules(Annotator):
     fields = (
         Field(
@@ -43,6 +49,7 @@ class ValueRules(Annotator):
             Value | None,
             (
                 Column("value", "string", "结果", lambda value: value["text"]),
+                Column("value_bound", "string", "界限", _bound),
                 Column("value_number", "double", "数值", _first_number),
                 Column("value_number_2", "double", "第二数值", _second_number),
                 Column("value_unit", "string", "单位", lambda value: value["unit"]),
@@ -50,12 +57,14 @@ class ValueRules(Annotator):
             ),
         ),
     )
-    needs = ("assertion",)
+    needs = ("assertion", "section")
 
     def __init__(self, settings: Settings) -> None:
         words = WordLists("value", settings.cues, open_sections=("units", "per"))
         self._measurements = MeasurementReader(words)
         self._sizes = SizeReader(words)
+        self._order_sections = words.tables["value"]["order_sections"]
+        self._goal = re.compile(any_of(words.tables["value"]["goals"]))
 
     def __call__(self, reading: Reading) -> Columns:
         values: list[Value | None] = [None] * len(reading.spans.starts)
@@ -69,14 +78,21 @@ class ValueRules(Annotator):
         return {"value": values}
 
     def _find_results(self, reading: Reading) -> Iterator[Found]:
-        assertions = reading.columns["assertion"]
+        assertions, sections = reading.columns["assertion"], reading.columns["section"]
         for offset, text, players in scenes(reading, reading.plays("test")):
             tests = outermost(players)  # the result of 糖化血红蛋白 is not that of 血红蛋白
             for listed, next_name in _lists(text, tests):
                 for span, origin, result in self._results_of(text, listed, next_name):
-                    is_denied = assertions[span] == "absent" and result.flag in ("high", "low")  # 未见血压升高
-                    if result.numbers or not is_denied:
-                        yield span, offset + origin, result
+                    if assertions[span] == "absent" and result.flag in ("high", "low") and not result.numbers:
+                        continue  # 未见血压升高
+                    if sections[span] in self._order_sections and self._is_goal(text, listed[0][1], origin, result):
+                        continue
+                    yield span, offset + origin, result
+
+    def _is_goal(self, text: str, name_start: int, origin: int, result: Measurement) -> bool:
+        """Whether a number in an order is what the patient should reach: LDL-C<1.8, 控制血压在130/80."""
+        start, end = origin + result.start, origin + result.end
+        return bool(bound_of(text[start:end]) or self._goal.search(text, max(0, name_start - 3), start))
 
     def _results_of(self, text: str, tests: list[Player], next_name: int) -> list[Found]:
         """The results after a list of tests, which most often is one test. Only some words share them out."""

@@ -1,5 +1,6 @@
 """The field `section`: the usual name of the heading that a finding stands under."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,6 +14,13 @@ from hf_cner.data.fields import Column, Field
 
 _PRESENT_ILLNESS, _PAST_HISTORY = "现病史", "既往史"
 _FINDINGS_OF_A_VISIT = ("体格检查", "辅助检查", "诊断", "入院诊断", "出院诊断", "诊疗计划")
+_BEGINS_LINE = re.compile(r"\n[ #*【\[(\d.、)]*\Z")
+_NUMBER = re.compile(
+    r"(?:(?P<bracketed>\(\w{1,2}\))|(?P<arabic>\d[.、])|(?P<chinese>[一二三四五六七八九十][.、]))[ *【\[]*\Z"
+)
+
+_ITEM_NUMBER = re.compile(r"(?P<number>[1-8])[.、] ?\Z")
+_LATER_ITEM = re.compile(r"[:;。\n] {0,4}(?P<number>[1-9])[.、](?![0-9])")
 
 
 class Passage(NamedTuple):
@@ -50,8 +58,11 @@ class SectionRules(Annotator):
     def __call__(self, reading: Reading) -> Columns:
         sections: list[str | None] = [None] * len(reading.spans.starts)
         if headings := reading.shared(self._find_headings):
-            for _, _, section, spans in passages(reading, self._without_subheadings(reading, headings)):
-                sections[spans.start : spans.stop] = [section] * len(spans)
+            for passage in passages(reading, self._without_subheadings(reading, headings)):
+                first, last = passage.spans.start, passage.spans.stop
+                if (end := _end_of_item(reading, passage)) < passage.end:
+                    last = int(reading.spans.starts.searchsorted(end))
+                sections[first:last] = [passage.section] * (last - first)
         return {"section": sections}
 
     def _without_subheadings(self, reading: Reading, headings: list[Heading]) -> list[Heading]:
@@ -66,7 +77,9 @@ class SectionRules(Annotator):
                 visits = 0
                 continue
             outer = kept[-1 - visits]
-            is_inline = heading.start > note_start and not _begins_line(text, heading.start, note_start)
+            if heading.section == kept[-1].section:
+                continue
+            is_inline = _is_inside(text, heading, outer, note_start)
             if is_inline and heading.section in self._parts.get(kept[-1].section, ()):
                 continue
             if is_inline and outer.section == _PRESENT_ILLNESS and heading.section in _FINDINGS_OF_A_VISIT:
@@ -81,6 +94,39 @@ class SectionRules(Annotator):
         return kept
 
 
-def _begins_line(text: str, place: int, note_start: int) -> bool:
-    _, line_break, before = text[max(note_start, place - 8) : place].rpartition("\n")
-    return bool(line_break) and not before.strip(" #*【[(.、)0123456789一二三四五六七八九十")
+def _end_of_item(reading: Reading, passage: Passage) -> int:
+    """The section of 4、既往史：ends at 5、, heading or not, unless it has a numbered list of its own."""
+    text = reading.batch.text
+    number = _ITEM_NUMBER.search(text, max(0, passage.start - 3), passage.start)
+    if (
+        number is None
+        or passage.section in (None, _PRESENT_ILLNESS)
+        or _crosses_notes(reading, number.start(), passage.start)
+    ):
+        return passage.end
+    for item in _LATER_ITEM.finditer(text, passage.start, passage.end):
+        if item["number"] == "1":
+            break
+        if int(item["number"]) == int(number["number"]) + 1:
+            return item.start()
+    return passage.end
+
+
+def _crosses_notes(reading: Reading, start: int, end: int) -> bool:
+    before, after = reading.batch.offsets.searchsorted([start, end], "right")
+    return bool(before != after)
+
+
+def _is_inside(text: str, heading: Heading, outer: Heading, note_start: int) -> bool:
+    """Whether the layout puts a heading under another. A number decides, since a wrap may fall before it."""
+    if numbering := _numbering(text, heading.start, note_start):
+        return numbering != _numbering(text, outer.start, note_start)
+    return heading.start > note_start and not _BEGINS_LINE.search(
+        text, max(note_start, heading.start - 8), heading.start
+    )
+
+
+def _numbering(text: str, place: int, note_start: int) -> str | None:
+    """The kind of number that stands before a heading."""
+    number = _NUMBER.search(text, max(note_start, place - 8), place)
+    return number and number.lastgroup

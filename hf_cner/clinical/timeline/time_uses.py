@@ -11,9 +11,10 @@ _LONGEST_GAP = 6  # unknown characters between a finding and its duration, or be
 _LONGEST_HISTORY_GAP = 14  # 高血压、糖尿病等慢性疾病病史10年
 _PUNCTUATION = ',;。\n.:!?、”"\\() '
 _COMING = ("来诊", "来院", "来我", "来本", "来就诊", "来门诊", "来急诊")  # 发热3天来诊
-_ENDS_COMPLAINT = ("”", '"', "\\", "。”", '。"', "入院", "就诊")
+_ENDS_COMPLAINT = re.compile(r'。?["\\]|入院|就诊|[^“”。;\n]{0,30}。?”')  # “腹痛3年，加重2天”
 _DENIALS = ("无", "否认", "不伴", "未见")
 _CLAUSE_BREAK = re.compile("[,;。\n]")
+_WEEKS = re.compile("[周w]")
 _NUMBER = re.compile("[0-9](?![0-9级期度])")
 _NEXT_DATE = re.compile(r" ?[-~—、,./至到及和]{1,2} ?")
 _BRACKET = re.compile(r"(?:检查|结果)? ?\([^,;。\n()]{0,8}[,:]?")  # 胸部CT（外院，2019-03-05）
@@ -97,7 +98,7 @@ class UseReader:
         text, start, end = note.text, mention.start, mention.end
         count, before = note.count_before(start + 1), _words_before(text, start)
         is_in_name = count and note.ends[count - 1] > end  # 24小时尿蛋白
-        if is_in_name or (is_latin(text[end - 1]) and is_latin(text[end : end + 1])):
+        if is_in_name or _is_in_latin_word(note, mention):
             return None
         if before.endswith(self._lengths["never_after"]) or text.startswith(self._lengths["never_before"], end):
             return None
@@ -112,7 +113,7 @@ class UseReader:
         if floor and start - floor <= 4 and before.endswith("第"):  # 今日术后第3天
             return None
         if self._is_duration(note, mention):
-            is_aside = text.startswith(_ENDS_COMPLAINT, end) or before.endswith(("疗", "持续"))
+            is_aside = _ENDS_COMPLAINT.match(text, end) or before.endswith(("疗", "持续"))
             owners = self._list_before(note, start, floor)
             return Use(mention, "aside" if is_aside and not is_later else "trails", owners)
         opens_clause = before.removesuffix("患者").removesuffix("于")[-1:] in ",;。\n"
@@ -157,7 +158,7 @@ class UseReader:
             return False
         if is_short and "持续" in gap:  # the length of each attack
             return False
-        if "停经" in text[max(0, start - 4) : start] and "周" in text[start:end]:  # a gestational age
+        if "停经" in text[max(0, start - 4) : start] and _WEEKS.search(text, start, end):  # a gestational age
             return False
         if gap.rstrip('约近有已达 ”"').endswith("史"):
             return not _CLAUSE_BREAK.search(gap.replace(",病史", ""))
@@ -185,9 +186,17 @@ def _words_before(text: str, place: int) -> str:
     return text[max(0, place - 12) : place].rstrip(" :(约为")
 
 
+def _is_in_latin_word(note: Layout, mention: Mention) -> bool:
+    """The 2w of T2W and the 3d of 3DCT, but not the 10y of COPD10y."""
+    text, start, end = note.text, mention.start, mention.end
+    if not is_latin(text[end - 1]):
+        return False
+    return is_latin(text[end : end + 1]) or (is_latin(text[start - 1 : start]) and note.gap_before(start) != "")
+
+
 def _is_within_a_day(text: str, mention: Mention) -> bool:
     """By its unit, since 2-3分钟 has no `days`."""
-    return text[mention.start : mention.end].rstrip("余多+").endswith(("时", "钟", "钟头", "h", "min"))
+    return text[mention.start : mention.end].rstrip("余多+").endswith(("时", "钟", "钟头", "h", "hr", "hrs", "min"))
 
 
 def _fills_clause(note: Layout, span: int) -> bool:
