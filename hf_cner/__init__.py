@@ -1,4 +1,9 @@
-"""Clinical entities from Chinese medical notes. Importing this registers the models with transformers."""
+"""Clinical entities from Chinese medical notes. Importing this registers the models with transformers.
+
+>>> ner = hf_cner.pipeline()
+>>> [(found["word"], found["entity_group"], found["assertion"]) for found in ner("否认高血压")]
+[('高血压', '疾病和诊断', 'absent')]
+"""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -32,6 +37,10 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]
 
 
 def _register_with_transformers() -> None:

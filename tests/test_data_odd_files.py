@@ -331,3 +331,11 @@ def test_a_piece_of_an_unquoted_note_is_a_bad_row_and_a_short_row_is_not(tmp_pat
     rows = list(read_inputs(save(tmp_path, {"a.csv": content})))
     assert [row.source for row in rows if isinstance(row, BadRow)] == [f"{tmp_path / 'a.csv'}:{n}" for n in bad_lines]
     assert len(rows) - len(bad_lines) == 2
+
+
+def test_an_archives_test_notes_are_never_taken_for_training(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in ("ward.jsonl", "test.jsonl"):
+            archive.writestr(name, jsonl(native()))
+    with pytest.raises(CnerError, match="unpack"):
+        read_splits(tmp_path / "a.zip")

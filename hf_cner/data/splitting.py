@@ -32,7 +32,8 @@ def split_development(notes: list[Note], fraction: float = 0.2, seed: int = 0) -
         if len(held) + len(cluster) <= wanted:
             held.update(cluster)
     if not held:
-        held.update(min(clusters, key=len))
+        smallest = min(clusters, key=len)
+        held.update(smallest)
     return [note for index, note in enumerate(notes) if index not in held], [notes[index] for index in sorted(held)]
 
 

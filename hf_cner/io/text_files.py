@@ -28,8 +28,7 @@ _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _RARE_LETTER = re.compile("[\u0100-\u02ff\u0370-\u0390\u03ca-\u07ff]")
 
 # Bad bytes become a lone surrogate, which no valid text holds, so that they spoil only their own row.
-_BAD_BYTES = "\udcff"
-codecs.register_error("hf_cner.mark", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
+codecs.register_error("hf_cner.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
 
 
 def is_damaged(text: str) -> bool:
@@ -69,8 +68,8 @@ def _usual_encoding(path: Readable) -> str:
 
 def _is_utf8(sample: bytes) -> bool:
     """Decoding without an error does not settle it, since a short text may do so in both encodings."""
-    text = sample.decode("utf-8", "hf_cner.mark")
-    if errors := text.count(_BAD_BYTES):
+    text = sample.decode(errors="replace")
+    if errors := text.count("\ufffd") - sample.count("\ufffd".encode()):  # the file may hold that sign itself
         return len(_CHINESE.findall(text)) > errors  # as when a database has cut a note inside a character
     return bool(_CHINESE.search(text)) or not _RARE_LETTER.search(text)
 

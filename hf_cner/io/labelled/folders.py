@@ -74,7 +74,7 @@ def read_archive(path: Path, encoding: str | None, tally: Tally) -> Items:
     """A zip of files that each stand alone, as doccano's export is. Nothing is unpacked to the disk."""
     with library_errors(path, "a zip archive"), zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and all(map(visible, name.split("/")))]
-        has_splits = len({split_named(name) for name in names} - {None}) > 1
+        has_splits = len({split_named(name) or "train" for name in names}) > 1
         if has_splits or any(name.endswith((".ann", CCKS_SUFFIX, ".parquet", ".arrow")) for name in names):
             raise CnerError(f"{path}: unpack this archive first, and name the folder")
 
