@@ -1,4 +1,4 @@
-"""Folding script, width, case and kinds of blank, one character for one."""
+"""Folding script, width, case, accents and kinds of blank, one character for one."""
 
 import unicodedata
 
@@ -7,6 +7,7 @@ import numpy as np
 from .simplified import PAIRS
 
 CODE_POINTS = 0x110000
+FIRST_ACCENT, LAST_ACCENT = 0x300, 0x36F  # as characters of their own, which is how macOS stores them
 SPACE, NEWLINE = ord(" "), ord("\n")
 # Latin, Greek, Roman numerals and full-width Latin.
 CAPITALS = (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B))
@@ -29,6 +30,9 @@ def _fold_table() -> np.ndarray:
     table[0xD800:0xE000] = 0xFFFD  # lone surrogates, which the segmenter refuses
     for code in CAPITALS:
         table[code] = ord(chr(table[code]).lower())
+    for code in range(0xC0, 0x250):  # Latin letters with accents
+        if (letter := unicodedata.normalize("NFD", chr(code))[0]).isascii():
+            table[code] = ord(letter.lower())
     table[TRADITIONAL] = _SIMPLIFIED
     for code in range(0x2F00, 0x2FD6):  # Kangxi radicals, which text copied from a PDF has in place of characters
         table[code] = table[ord(unicodedata.normalize("NFKC", chr(code)))]
