@@ -41,6 +41,7 @@ def sweep(
     `scales` gets the factor that each row is scaled by on leaving it.
     Going backward takes the reversed chain, in which a span starts at its END.
     """
+    # f, i, e and s below are a label's first, inside, last and single tags.
     first, last = (_U(END), _U(BEGIN)) if backward else (_U(BEGIN), _U(END))
     inside, single, tag_count = _U(INSIDE), _U(SINGLE), _U(weights.shape[1])
     label_count = tag_count // _U(4)

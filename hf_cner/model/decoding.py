@@ -25,14 +25,15 @@ class Decoder:
         self._is_ensemble, self._averaging = "members" in config, config.get("averaging", False)
 
         in_layer = self.layer_of[:, None] == np.arange(self.layer_of.max() + 1)  # [labels, layers]
-        self._layering = in_layer, np.where(in_layer, in_layer.cumsum(0) - 1, -1).T
+        numbers_in_layer = np.where(in_layer, in_layer.cumsum(0) - 1, -1).T  # [layers, labels]
+        self._layering = in_layer, numbers_in_layer
         self._layers = [
             [Layer(scores, np.flatnonzero(own), member.get("temperature", 1.0)) for own in in_layer.T]
             for member, scores in zip(config.get("members", [config]), crfs, strict=True)
         ]
         voters = np.zeros((len(self.labels), len(crfs)), np.bool_)
         for row, label in zip(voters, self.labels, strict=True):
-            row[config.get("voters", {}).get(label, slice(None))] = True
+            row[config.get("voters", {}).get(label, slice(None))] = True  # by default every member votes
         self.needed = np.flatnonzero(voters.any(0)).tolist()  # the members that have a vote
         self._voters = voters[:, self.needed]
         self._same_labels = np.tile(np.arange(len(self.labels)), (len(self.needed), 1))
@@ -58,7 +59,8 @@ def decode(
     """The spans of all sentences, in text order."""
     cuts = to_offsets(sentence_starts)
     has_text = sentence_starts[cuts[:-1]] != BLANKS
-    starts, ends = own_starts, own_ends = cuts[:-1][has_text], cuts[1:][has_text]
+    own_starts, own_ends = cuts[:-1][has_text], cuts[1:][has_text]
+    starts, ends = own_starts, own_ends  # of what the network reads
     is_forced = sentence_starts[starts] == FORCED_CUT
     if has_forced_cuts := np.count_nonzero(is_forced):
         starts, ends = _with_context(starts, ends, is_forced)

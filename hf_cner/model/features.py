@@ -50,10 +50,12 @@ class Featurizer:
             self._folding[learnt] = learnt
 
         numbers: dict[str, int] = {}
-        members = [[numbers.setdefault(term, len(numbers)) for term in self._fold(listed)] for listed in terms.values()]
+        members = []  # for each term type, the numbers of its terms
+        for listed in terms.values():
+            members.append([numbers.setdefault(term, len(numbers)) for term in self._fold(listed)])
         self._term_has_type = np.zeros((len(terms), len(numbers)), np.bool_)
-        for row, listed in zip(self._term_has_type, members, strict=True):
-            row[listed] = True
+        for row, own in zip(self._term_has_type, members, strict=True):
+            row[own] = True
         self._matcher = Matcher(list(numbers), self._folding)
 
     def __call__(self, batch: TextBatch, names: Collection[str] = FEATURE_NAMES) -> Features:

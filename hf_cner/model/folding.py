@@ -7,7 +7,6 @@ import numpy as np
 from .simplified import PAIRS
 
 CODE_POINTS = 0x110000
-FIRST_ACCENT, LAST_ACCENT = 0x300, 0x36F  # as characters of their own, which is how macOS stores them
 SPACE, NEWLINE = ord(" "), ord("\n")
 # Latin, Greek, Roman numerals and full-width Latin.
 CAPITALS = (*range(0x41, 0x5B), *range(0x391, 0x3AA), *range(0x2160, 0x2170), *range(0xFF21, 0xFF3B))
@@ -42,6 +41,11 @@ def _fold_table() -> np.ndarray:
 
 
 FOLD = _fold_table()
+
+
+def is_accent(codes: np.ndarray) -> np.ndarray:
+    """A mask for accents that are characters of their own, which is how macOS stores them."""
+    return (codes >= 0x300) & (codes <= 0x36F)
 
 
 def fold(text: str) -> str:

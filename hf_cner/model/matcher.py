@@ -5,19 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from .compiling import compiled, compiled_part
-from .folding import FOLD, code_points
+from .folding import FOLD, code_points, is_accent
 
 Matches = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, exclusive ends, indices into the terms
 
 
 class Matcher:
-    """Finds terms whatever their script, width and case. Of terms that fold to the same string, the last one counts."""
+    """Finds terms whatever their script, width, case and accents. Of terms that fold alike, the last one counts."""
 
     def __init__(self, terms: Sequence[str], folding: np.ndarray = FOLD) -> None:
         codes = folding.take(code_points("".join(terms)))
         # A row is (parent and character, the term that ends here). A node is named by its row, from 1.
         self._edges = np.full((1 << (2 * len(codes) + 1).bit_length(), 2), -1, np.int64)
-        _build(self._edges, codes, np.cumsum([0, *map(len, terms)]))
+        read = np.flatnonzero(~is_accent(codes))  # as in a `TextBatch`
+        _build(self._edges, codes[read], read.searchsorted(np.cumsum([0, *map(len, terms)])))
 
     def find_all(self, codes: np.ndarray, offsets: np.ndarray) -> Matches:
         """Every match that crosses none of `offsets`, ordered by start and then by end."""

@@ -18,7 +18,7 @@ _FEATURES = {
     "stroke_size": ("stroke_codes",),
     "dictionary_size": ("term_tags",),
 }
-_OWN_FEATURES = {"cner-lattice": "lattice_words", "cner-transformer": "char_codes"}
+_OWN_FEATURES = {"cner-lattice": ("lattice_words",), "cner-transformer": ("char_codes",)}
 _WITHOUT_LSTM = ("cner-cnn", "cner-lattice")
 
 
@@ -27,10 +27,12 @@ class NetworkInputs:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         members = config.get("members", [config])
-        self.feature_names = {name for own in members for size in _FEATURES if own[size] for name in _FEATURES[size]}
-        self.feature_names |= {
-            _OWN_FEATURES[own["model_type"]] for own in members if own["model_type"] in _OWN_FEATURES
-        }
+        self.feature_names: set[str] = set()
+        for member in members:
+            for size, names in _FEATURES.items():
+                if member[size]:
+                    self.feature_names.update(names)
+            self.feature_names.update(_OWN_FEATURES.get(member["model_type"], ()))
         self._gap = max((dilation for own in members for dilation in own.get("dilations", ())), default=0)
         self._has_lstm = any(own["model_type"] not in _WITHOUT_LSTM for own in members)
 

@@ -57,7 +57,13 @@ def _sentence_end(codes: np.ndarray, start: int, text_end: int) -> tuple[int, in
         if code != SPACE:
             visible_end = position + 1
         # An overlong sentence is cut at its last, strongest pause.
-        rank = 3 if code == _SEMICOLON else 2 if code == _COMMA else 1 if code == _LIST_COMMA or code == SPACE else 0  # noqa: SIM109
+        rank = 0
+        if code == _SEMICOLON:
+            rank = 3
+        elif code == _COMMA:
+            rank = 2
+        elif code == _LIST_COMMA or code == SPACE:  # noqa: SIM109
+            rank = 1
         if rank and rank >= best_rank and position >= start + MAX_SENTENCE_LENGTH // 3:
             best_cut, best_rank = position + 1, rank
     if limit == text_end:

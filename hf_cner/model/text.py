@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from .errors import CnerError
-from .folding import FIRST_ACCENT, FOLD, LAST_ACCENT, code_points, to_text
+from .folding import FOLD, code_points, is_accent, to_text
 from .wraps import mark_wraps
 
 MAX_NOTE_LENGTH = 1_000_000
@@ -26,7 +26,7 @@ class TextBatch:
         self.written = code_points(self.joined)  # the same characters as `codes`, not folded
         self.codes = FOLD.take(self.written)
         self.origins: np.ndarray | None = None  # each position's place in `joined`, if wraps were left out
-        wraps = (self.codes >= FIRST_ACCENT) & (self.codes <= LAST_ACCENT)  # accents are read through too
+        wraps = is_accent(self.codes)  # they are read through too
         if unwrap:
             mark_wraps(self.codes, self.written, self.offsets, wraps)
         if np.count_nonzero(wraps):
