@@ -10,10 +10,13 @@ from hf_cner.data.fields import Column, Field
 from hf_cner.model.folding import CAPITALS, FOLD, to_text
 
 _LINE_BREAK = re.compile(r" *\n[ \n]*")
+_NEAR = 24  # characters from a lesion to its change
 
 # What a name is wrong without, though spans often leave it out.
 _REST_OF_SITE = re.compile("(听诊)?区|旁|周围")  # 瓣膜区杂音
 _SWOLLEN, _NODES = ("肿大", "增大"), ("淋巴结", "的淋巴结")  # 纵隔未见肿大淋巴结 is not 纵隔肿大
+_CHANGES = ("增大", "缩小", "增多", "减少")
+_CHANGED = re.compile("(结节|肿块|肿物|包块|病灶|病变|占位|囊肿|积液|淋巴结)[^、,;。及伴并]*$")  # 肝结节较前增大 is not 肝增大
 
 
 def _fold_but_case() -> np.ndarray:
@@ -45,6 +48,9 @@ class NameRules(Annotator):
             is_of_nodes = words[span] in _SWOLLEN and text.startswith(_NODES, ends[span])
             if is_of_nodes and span != previous and not words[part].endswith(_NODES):
                 names[span] = "淋巴结" + names[span]
+            elif words[span] in _CHANGES and span != previous:
+                lesion = _CHANGED.search(text, max(ends[part], starts[span] - _NEAR), starts[span])
+                names[span] = (lesion[1] if lesion else "") + names[span]
             if starts[part] < starts[span] < ends[part]:  # the finding holds the end of its body part
                 names[span] = text[starts[part] : starts[span]].replace("\n", "") + names[span]
             elif words[part] not in names[span]:

@@ -20,7 +20,6 @@ from hf_cner.clinical.context.cues import (
     FILLER,
     ITEM,
     JOINER,
-    LESION,
     LOOKS_AHEAD,
     OPENING,
     POINTS,
@@ -196,11 +195,8 @@ def _goes_on(tokens: np.ndarray, codes: np.ndarray, description: int, entity_bef
     """Whether the description says more about the complaint: 腹痛、胀; 腹部不适，呈隐痛; 腹痛，进食后疼痛加重."""
     if tokens[complaint].role & SYMPTOM and not tokens[description].role & SYMPTOM:  # 无腹痛、黄疸
         return False
-    if entity_before == complaint:  # but in 肝结节增大 the liver has not grown
-        token = tokens[description]
-        is_change = not token.role & (LESION | SYMPTOM) and token.end - token.start <= 2
-        is_listed = tokens[description - 1].role & (JOINER | WITHIN | VERB | LOOKS_AHEAD) != 0
-        return is_listed or not (is_change and tokens[complaint].role & LESION)
+    if entity_before == complaint:
+        return True
     before = tokens[description - 1].role
     if (before | tokens[description].role) & UNSITED or before & (LOOKS_AHEAD | ENTITY):
         return False
