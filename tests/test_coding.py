@@ -107,6 +107,12 @@ def test_no_guess_contradicts_its_mention(tmp_path, mention, name):
     assert coder.candidates(mention) == []
 
 
+@pytest.mark.parametrize(("mention", "expected"), [("高血压（II级，高危）", ["B"]), ("高血压，2型糖尿病", ["A", "C"])])
+def test_a_grade_set_apart_stays_with_its_diagnosis(tmp_path, mention, expected):
+    table = write_rows(tmp_path / "table.tsv", [("A", "高血压"), ("B", "高血压2级"), ("C", "2型糖尿病")])
+    assert sorted(codes(hf_cner.coder(table, min_score=0)(mention))) == expected
+
+
 def test_names_of_one_code_merge_and_a_sub_code_beats_its_category(tmp_path, plain):
     assert {(found["code"], found["name"]) for (found,) in plain(["乐沙定", "l-ohp"])} == {("L01XA03", "奥沙利铂")}
     table = write_rows(tmp_path / "table.tsv", [("R06.101", "喘鸣"), ("R06.1", "喘鸣")])

@@ -77,6 +77,16 @@ def _is_heading(before: str, word: str, after: str) -> bool:
     return is_set_off and bool(_BEGINS_SENTENCE.search(before))
 
 
+def order_sections(users_file: str | Path | None) -> set[str]:
+    """The sections that tell what is still to come.
+
+    >>> "出院医嘱" in order_sections(None)
+    True
+    """
+    lists = [tables.get("scope", {}).get("order_sections", []) for tables in read_words("cues", users_file)]
+    return {section for words in lists for section in checked_words(words, f"{users_file}: [scope] order_sections")}
+
+
 def heading_finder(users_file: str | Path | None) -> HeadingFinder:
     """The same object for the same headings, so that annotators share its work."""
     sections = {}

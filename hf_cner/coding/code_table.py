@@ -73,7 +73,7 @@ def read_examples(path: StrPath, entries: Sequence[Entry], encoding: str | None 
                 answers = [plain(answer) for cell in cells for answer in cell.split("##") if answer.strip()]
                 codes = tuple(dict.fromkeys(known[answer] for answer in answers if answer in known))
                 if number == 0 and not codes and (line == 0 or keys or _MENTION_HEADING.fullmatch(plain(mention))):
-                    continue
+                    continue  # the header
                 if not answers or not 0 < len(mention) <= MAX_TERM_LENGTH:
                     tally.add("examples skipped for not being a term and then names or codes", f"{source}:{line}")
                     continue

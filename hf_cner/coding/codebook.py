@@ -14,6 +14,8 @@ from hf_cner.coding.phrasing import BUILT_IN, Phrasing
 _MORPHOLOGY = re.compile(r"M?\d{4,}/\d")
 _CATEGORY = re.compile(r"[A-Za-z]\d\d(?:\.[\dx])?|\d\d(?:\.[\dx]{1,2})?")
 
+_CATEGORY_PRIOR, _OTHER_PRIOR = -0.8, -1.0  # log odds
+
 
 @dataclass
 class Codebook:
@@ -34,7 +36,8 @@ class Codebook:
         rows = []
         for code, name in entries:
             is_category = code in parents and _CATEGORY.fullmatch(code) is not None
-            rows.append((numbers[code], name, -0.8 * is_category - 1.0 * ("其他" in name)))
+            prior = (_CATEGORY_PRIOR if is_category else 0.0) + (_OTHER_PRIOR if "其他" in name else 0.0)
+            rows.append((numbers[code], name, prior))
         return cls(list(names), list(names.values()), NameIndex.build(Phrasing(BUILT_IN.read_text("utf-8")), rows))
 
     @cached_property

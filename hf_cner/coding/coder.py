@@ -68,11 +68,21 @@ class Coder:
         return [self._codes(term) for term in terms]
 
     def candidates(self, term: str, count: int = 5) -> list[Code]:
-        """The likeliest codes whatever their scores, for a person to choose from."""
+        """The likeliest codes whatever their scores, for a person to choose from.
+
+        >>> coder = Coder("examples/codes.csv")
+        >>> coder("肾癌"), len(coder.candidates("肾癌", 3))
+        ([], 3)
+        """
         return self._described(self._ranking(_checked(term))[:count])
 
     def save(self, folder: StrPath, overwrite: bool = False) -> None:
-        """Write a folder that `hf_cner.coder` and `--codes` take in place of the table. It keeps `min_score`."""
+        """Write a folder that `hf_cner.coder` and `--codes` take in place of the table. It keeps `min_score`.
+
+        >>> Coder("examples/codes.csv", min_score=0.5).save("coder")
+        >>> Coder("coder").min_score
+        0.5
+        """
         storing.save(Path(folder), self._contents, self.min_score, overwrite)
 
     @property

@@ -73,9 +73,8 @@ class NameIndex:
             codes=np.array(codes, np.int64),
             priors=np.array(priors, np.float64),
         )
-        return cls(
-            phrasing, names, _postings(names, np.array([not phrasing.is_light(word) for word in all_words], bool))
-        )
+        is_heavy = np.array([not phrasing.is_light(word) for word in all_words], bool)
+        return cls(phrasing, names, _postings(names, is_heavy))
 
     def read(self, text: str) -> Query | None:
         """None if the text has no words."""

@@ -23,6 +23,7 @@ _UNDER = re.compile(r"(?<=[镜导航助麻视])下(?![肢段叶腹颌])")  # of 
 _TNM_OR_CODE = re.compile(r"[ycpr]*t[0-4x][a-d]? ?n[0-3x][a-c]? ?m[01x][a-c]?|\b[a-z]?\d\d\.[\dx]{3,}")
 _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "一": 1, "二": 2, "三": 3, "四": 4, "五": 5}
 _RANK = re.compile(r"(?:(?<![a-z])|(?<=cin)|(?<=ckd))(i{1,3}|iv|v|[一二三四五])(?:[abc]\d?(?=期))? ?([型级度期°])")
+_LONE_RANK = re.compile(r"[(,] ?([1-5][型级度期]|[轻中重]度)(?= ?(?:$|[),;]|[极很]?[高中低]危))")  # 糖尿病（2型）
 _VERTEBRA = re.compile(
     r"(?<![a-z])(l(?=[1-5])|t(?=[5-9]|1[0-2])|c(?=[5-7]|[1-4][-/椎])|[颈胸腰](?=\d))"  # T3 and C3 are blood tests too
     r"[-\d/、]++(?![天日周月年次余%]|[cm]m)(?:椎体?)?"
@@ -146,8 +147,9 @@ def plain(text: str) -> str:
 
 
 def _tidied(text: str) -> str:
-    """Folded, without TNM stages and codes, with II型 as 2型, L4-5 as 腰椎, and one mark between parts."""
+    """Folded, without TNM stages and codes, with （II型） as 2型, L4-5 as 腰椎, and one mark between parts."""
     text = _TNM_OR_CODE.sub(" ", _folded(text))
     text = _RANK.sub(lambda rank: f"{_NUMERALS[rank[1]]}{rank[2].replace('°', '度')}", text)
+    text = _LONE_RANK.sub(r"\1", text)
     text = _VERTEBRA.sub(lambda level: f"{_SPINE.get(level[1], level[1])}椎", text)
     return _BREAKS.sub(BREAK, _UNDER.sub("", text))

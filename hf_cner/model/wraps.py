@@ -18,6 +18,8 @@ _LONGEST_WORD = 20
 _LONGEST_LABEL = 8  # characters before the colon of a form's field
 _CHARACTERS, _COLUMNS = 0, 1  # the units of width
 _CR = ord("\r")
+_ASCII, _ONE_COLUMN = 0x80, 0xA0  # the code points below these
+_TOO_LONG, _FITS, _FITS_EXACTLY = -8, 4, 5  # a line's vote for a width
 
 _VISIBLE, _DIGIT, _NUMBERER, _BULLET, _PAUSE = (1 << bit for bit in range(5))
 _FULL_STOP, _COLON, _HYPHEN, _COMMA, _OPENER, _CLOSER = (1 << bit for bit in range(5, 11))
@@ -115,7 +117,7 @@ def _read_line(codes: np.ndarray, written: np.ndarray, kinds: np.ndarray, start:
     line.start = line.text_start = line.text_end = position = start
     line.kinds = line.width[_COLUMNS] = columns = 0
     while position < end and codes[position] != NEWLINE:
-        columns += 1 if written[position] < 0xA0 else 2
+        columns += 1 if written[position] < _ONE_COLUMN else 2
         if kinds[position]:
             line.text_start = line.text_start if line.kinds else position
             line.text_end, line.width[_COLUMNS] = position + 1, columns
@@ -126,10 +128,8 @@ def _read_line(codes: np.ndarray, written: np.ndarray, kinds: np.ndarray, start:
     hanging = 0  # closing punctuation may stand beyond the margin
     while hanging < 2 and line.text_end - hanging > start and kinds[line.text_end - hanging - 1] & _CLOSER:
         hanging += 1
-    line.least[_CHARACTERS], line.least[_COLUMNS] = (
-        line.width[_CHARACTERS] - hanging,
-        line.width[_COLUMNS] - 2 * hanging,
-    )
+    line.least[_CHARACTERS] = line.width[_CHARACTERS] - hanging
+    line.least[_COLUMNS] = line.width[_COLUMNS] - 2 * hanging
     line.most[_CHARACTERS] = line.most[_COLUMNS] = 0
     is_crlf = position + 1 < end and written[position] == _CR and written[position + 1] == NEWLINE
     return position + 2 if is_crlf else position + 1
@@ -164,23 +164,23 @@ def _make_room_for_word(written: np.ndarray, kinds: np.ndarray, line: Line, foll
     """The line is full at any width too narrow for the next word: a Latin one whole, with its punctuation."""
     characters = columns = 0
     for position in range(following.text_start, following.text_end):
-        is_latin = written[position - 1] < 0x80 and written[position] < 0x80 and kinds[position] != 0
+        is_latin = written[position - 1] < _ASCII and written[position] < _ASCII and kinds[position] != 0
         is_attached = is_latin or kinds[position] & _CLOSER or kinds[position - 1] & _OPENER
         if characters == _LONGEST_WORD or (characters and not is_attached):
             break
         characters += 1
-        columns += 1 if written[position] < 0xA0 else 2
+        columns += 1 if written[position] < _ONE_COLUMN else 2
     # A blank may have been dropped after a Latin word. More than two are padding.
-    blanks = (
-        line.end - line.text_end if 0 < line.end - line.text_end <= 2 else 1 if written[line.text_end - 1] < 0x80 else 0
-    )
+    blanks = line.end - line.text_end
+    if not 0 < blanks <= 2:
+        blanks = 1 if written[line.text_end - 1] < _ASCII else 0
     line.most[_CHARACTERS] = line.width[_CHARACTERS] + blanks + characters - 1
     line.most[_COLUMNS] = line.width[_COLUMNS] + blanks + columns - 1
 
 
 @compiled_part
 def _common_width(lines: np.ndarray, count: int, votes: np.ndarray) -> tuple[int, int]:
-    """The unit and the width at which most lines are full, and fewest too long. An exact fit counts a little more."""
+    """The unit and the width at which most lines are full, and fewest too long."""
     best_unit, best_width, best_votes = 0, -1, 0
     for unit in range(2):
         for width in range(_WIDEST):
@@ -188,7 +188,10 @@ def _common_width(lines: np.ndarray, count: int, votes: np.ndarray) -> tuple[int
         for number in range(count):
             line, width = lines[number], _NARROWEST[unit]
             while width < _WIDEST and (width < line.least[unit] or width <= line.most[unit]):
-                votes[width] += -8 if width < line.least[unit] else 5 if width == line.width[unit] else 4
+                if width < line.least[unit]:
+                    votes[width] += _TOO_LONG
+                else:
+                    votes[width] += _FITS_EXACTLY if width == line.width[unit] else _FITS
                 width += 1
         for width in range(_WIDEST):
             if votes[width] > best_votes:

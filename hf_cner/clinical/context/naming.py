@@ -15,8 +15,8 @@ _NEAR = 24  # characters from a lesion to its change
 # What a name is wrong without, though spans often leave it out.
 _REST_OF_SITE = re.compile("(听诊)?区|旁|周围")  # 瓣膜区杂音
 _SWOLLEN, _NODES = ("肿大", "增大"), ("淋巴结", "的淋巴结")  # 纵隔未见肿大淋巴结 is not 纵隔肿大
-_CHANGES = ("增大", "缩小", "增多", "减少")
-_CHANGED = re.compile("(结节|肿块|肿物|包块|病灶|病变|占位|囊肿|积液|淋巴结)[^、,;。及伴并]*$")  # 肝结节较前增大 is not 肝增大
+_CHANGES = ("增大", "缩小", "增多", "减少")  # 肝结节较前增大 is not 肝增大
+_CHANGED = re.compile("(结节|肿块|肿物|包块|病灶|病变|占位|囊肿|积液|淋巴结)[^、,;。及伴并]*$")
 
 
 def _fold_but_case() -> np.ndarray:

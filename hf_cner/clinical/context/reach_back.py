@@ -94,7 +94,8 @@ def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None
     while not tokens[token + 1].gap:
         role = tokens[token].role
         depth += (role & CLOSING != 0) - (role & OPENING != 0)
-        if depth < 0 or not role & IN_LIST or (role & ASSERTS and (kind or not role & DRUG or assertion != ABSENT)):
+        is_denied_allergy = not kind and role & DRUG and assertion == ABSENT  # 青霉素过敏：无
+        if depth < 0 or not role & IN_LIST or (role & ASSERTS and not is_denied_allergy):
             return
         if role & ENTITY:
             if role & out_of_reach:

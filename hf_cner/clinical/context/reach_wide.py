@@ -150,8 +150,10 @@ def _claim_condition(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None:
         first -= 1
     if last == first + 1 == cue - 1 and not (tokens[last].gap or tokens[cue].gap):  # 不适随诊
         is_condition = is_condition or tokens[last].role & (SYMPTOM | SIGN | DIAGNOSIS) == SYMPTOM
-    while tokens[cue].role & GIVES and (last < cue or not tokens[last + 1].role & (STOP | ADVICE | CLOSING)):
-        last += 1  # the drug is only for that case: 发热时口服布洛芬
+    if tokens[cue].role & GIVES:  # the drug is only for that case: 发热时口服布洛芬
+        last = cue
+        while not tokens[last + 1].role & (STOP | ADVICE | CLOSING):
+            last += 1
     if is_condition:
         for token in range(first + 1, last + 1):
             claim(tokens, token, cue, claims)

@@ -125,7 +125,8 @@ def _link(tokens: np.ndarray, codes: np.ndarray, links: np.ndarray) -> None:
         if role & STOP:
             clause = token + 1
         elif role & BODY_PART and (subject < clause or tokens[token - 1].role & JOINER):
-            subject = token if token == clause or subject >= clause or not tokens[token].gap else 0
+            opens_clause = token == clause or subject >= clause or not tokens[token].gap
+            subject = token if opens_clause else 0
         elif role & SIGN and token == clause and link.part:
             subject = token
         if not link.is_described:

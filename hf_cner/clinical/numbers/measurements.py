@@ -3,9 +3,9 @@
 import re
 
 from hf_cner.clinical.numbers.eyes import read_eyes
+from hf_cner.clinical.numbers.plausibility import fit_to_test
 from hf_cner.clinical.numbers.quantities import BRACKETED_REFERENCE, GAP, RANGE, REFERENCE, Measurement, QuantityReader
-from hf_cner.clinical.numbers.scores import read_score
-from hf_cner.clinical.numerals import read_number
+from hf_cner.clinical.numbers.scales import read_score
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin, skip
 
 # What a result should be, before what it is.
@@ -30,13 +30,14 @@ _LEADS = (
     GAP,
 )
 _GRADE = r"(?:[1-4]\+|\+[1-4](?![\d.%])|\+{1,4}+)(?:[-~](?:[1-4]\+|\+{1,4}+))?|[-—–−]"
+# As the stains of a pathology report are listed.
+_PLAIN_SIGN = re.compile(r"\((?P<sign>\+{1,3}|[1-3]\+|[-—–−])\)(?=[,、;。][^1(滴 ,]|[a-z])")
 _TITRE = re.compile(r"\)?[ ,]{0,3}(\()?(?:滴度[:为]?)?1:(?P<dilution>\d{1,5}+)(?(1)\)?)")
 # A table's row that has a range, but no result.
 _EMPTY_CELL = re.compile(rf" {{2,30}}+{RANGE}(?:{GAP}[^ \n\u4e00-\u9fff]{{0,8}}/\w{{1,3}}| ?%)? *(?:\n|$)")
 _OPENS_A_UNIT = re.compile(r"[ (]{1,30}+(?:[a-zμ%×*]|10\^)")
 _NEXT_IN_LIST = re.compile(r" ?[、,和及与] ?")
 _POSITIVE_AT_END = re.compile(r"[ ,123]*\+{1,3}|[肿瘤癌]{0,2}细胞阳性")  # （60%肿瘤细胞阳性）
-_TENTHS = re.compile(r"[1-9一二三四五六七八九](?![\d.、天日次小周年个])")  # 38度5
 
 # What digits without a unit may be instead of a result.
 _LIST_NUMBER = re.compile(r"[1-9](?:[.、:)]| \D)|1[,;]|1\d[.)]")
@@ -101,11 +102,13 @@ class MeasurementReader:
         return read_eyes(text) if name.endswith(self._lists["eye_tests"]) else None
 
     def _plain(self, name: str, text: str) -> Measurement | None:
-        """The quick way to most results: a number, a unit, and the end of the clause."""
-        found = self._quantities.read_plain(text)
-        if found is None or name.endswith(self._lists["panels"]):
+        """The quick way to most results: (+) or a number with its unit, and the end of the clause."""
+        if name.endswith(self._lists["panels"]):
             return None
-        return self._as_vital_sign(name, text, self._with_own_unit(name, text, found))
+        if plain := _PLAIN_SIGN.match(text):
+            return Measurement(*plain.span("sign"), [], None, "positive" if "+" in plain["sign"] else "negative")
+        found = self._quantities.read_plain(text)
+        return found and fit_to_test(name, text, found, self._lists)
 
     def _in_any_layout(self, name: str, text: str, next_name: int) -> Measurement | None:
         unit = self._quantities.lone_unit(text, 0) if _OPENS_A_UNIT.match(text) else None  # 肌酐(μmol/L) 88
@@ -192,7 +195,7 @@ class MeasurementReader:
             is_marked = found.flag or found.end > bare.end or digits.endswith(("以上", "以下"))
             if not is_marked and not self._stands_alone(text, start, bare.end, next_name):
                 return None
-        return self._as_vital_sign(name, text, self._with_own_unit(name, text, found))
+        return fit_to_test(name, text, found, self._lists)
 
     def _stands_alone(self, text: str, start: int, end: int, next_name: int) -> bool:
         """Whether digits without a known unit are a result, and no list number, date, duration or piece of a name."""
@@ -210,30 +213,6 @@ class MeasurementReader:
             return text.startswith(self._lists["after"], end)
         return not _COUNTED.match(text, end) and not _BROKEN_OFF.match(text, end)
 
-    def _with_own_unit(self, name: str, text: str, found: Measurement) -> Measurement:
-        """Case is folded, so only the name tells G/L from g/L, and litres from the flag L."""
-        if found.unit == "g/L" and name.endswith(self._lists["cell_counts"]):
-            return found._replace(unit="10^9/L")
-        if found.unit is None and text.endswith(" l", 0, found.end) and name.endswith(self._lists["volumes"]):
-            return found._replace(unit="L", flag=None)
-        return found
-
-    def _as_vital_sign(self, name: str, text: str, found: Measurement) -> Measurement | None:
-        """Mend the usual slips in a temperature or a blood pressure, and refuse what cannot be one."""
-        number, is_single = found.numbers[0], len(found.numbers) == 1
-        if found.unit == "°" and 30 <= number <= 45 and name.endswith(("温", "温度", "t")):
-            if is_single and isinstance(number, int) and (tenths := _TENTHS.match(text, found.end)):
-                found = found._replace(end=tenths.end(), numbers=[number + (read_number(tenths[0]) or 0) / 10])
-            return found._replace(unit="℃")
-        if found.unit and found.unit.startswith("次") and not name.endswith(self._lists["rates"]):
-            return None  # 血糖4次/日
-        if name.endswith(self._lists["pressures"]):
-            numbers = _split_pressure(number) if is_single and number > 300 else found.numbers
-            if not numbers or max(numbers) > 300 or found.unit not in ("mmHg", "kPa", None):
-                return None
-            return found._replace(numbers=numbers) if len(numbers) > 1 or found.unit else None
-        return found
-
 
 def _is_cut_from_a_word(note: str, start: int) -> bool:
     """The ck of Maverick, but not the P of T36CP80, where a unit comes before."""
@@ -250,14 +229,3 @@ def _is_grade(signs: str, before: str, following: str) -> bool:
         return before == ":" and signs == "+"
     is_spaced_out = before == " " and following[:1] == " " and following[1:].isalnum()
     return not is_spaced_out and following[:1] not in ("-", "—")
-
-
-def _split_pressure(number: float) -> list[float]:
-    """12080 is 120/80 without its slash."""
-    digits = str(number)
-    for cut in (2, 3):
-        if digits.isdigit() and digits[cut : cut + 1] not in ("", "0"):
-            systolic, diastolic = int(digits[:cut]), int(digits[cut:])
-            if 60 <= systolic <= 300 and 30 <= diastolic < systolic:
-                return [systolic, diastolic]
-    return []

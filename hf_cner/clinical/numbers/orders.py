@@ -31,6 +31,12 @@ class Part(NamedTuple):
 
 Order = tuple[tuple[Part, ...], int]  # its parts, and where they end
 
+
+class _Step(NamedTuple):
+    token: re.Match[str]
+    parts_before: int
+
+
 QUANTITIES = ("strength", "amount", "count")
 _SCHEDULES = ("frequency", "moment", "daily")
 
@@ -67,26 +73,19 @@ class OrderReader:
 
     def _read(self, text: str, ends_at_drug: bool) -> Order:
         parts: list[Part] = []
+        steps: list[_Step] = []
         place, basis = 0, ""
-        # A last route or time of day may open the next clause (，静滴抗生素). This is the order without it.
-        without_last: tuple[int, int] | None = None
-        last_clause = None  # the same, without the last clause
         while token := self._token.match(text, place):
             kind, end = token.lastgroup, token.end()
             if kind == "opening" and not self._token.match(text, end):  # a maker's name, or advice
                 if ")" not in text[end:]:
                     break
-                place, without_last = text.index(")", end) + 1, None
-                continue
-            if kind in ("route", "frequency") and self._starts_a_word(text, token):
+                end = text.index(")", end) + 1
+            elif kind in ("route", "frequency") and self._starts_a_word(text, token):
                 break
 
             is_aside = text.endswith("(", 0, place) and any(map(_is_a_dose, parts))
-            new = self._parts(token, basis, is_aside)
-            if kind == "quantity" and _is_a_speed(token, parts):
-                new = []
-            if "," in token[0] or not parts:
-                last_clause = len(parts), place
+            new = [] if _is_a_speed(token, parts) else self._parts(token, basis, is_aside)
             if new and new[0].kind in QUANTITIES:
                 opens_next_order = ends_at_drug and end == len(text) and new[0].kind == "amount"  # 甲5mg 20mg乙
                 if parts and not opens_next_order and _shows_a_strength(parts[-1], new[0], token[0]):
@@ -94,34 +93,47 @@ class OrderReader:
                 if _starts_another(parts, new[0]):
                     break
                 basis = ""
-            elif kind == "moment" and basis == DAY:  # 每天早晚各1片
-                basis = ""
-            elif kind in ("each", "daily", "item", "holds"):
-                basis = {"each": EACH, "daily": DAY, "item": ITEM}.get(kind) or self._counts[token["holder"]]
-            if kind in ("route", "moment", "daily") or token["frequency"] == "必要时":
-                is_first_word = kind in ("moment", "daily") and not parts
-                if "," in token[0] or is_first_word or ("、" in token[0] and not without_last):
-                    without_last = len(parts), place
-            elif kind is not None:
-                without_last = None
+            else:
+                basis = self._next_basis(token, basis)
+            steps.append(_Step(token, len(parts)))
             parts += new
             place = end
 
-        if last_clause and self._other_care.match(text, place) and _only_schedules(parts, last_clause[0]):
-            return tuple(parts[: last_clause[0]]), last_clause[1]
-        rest = text[place:].lstrip('“"')
-        runs_on = is_han(rest[:1]) or (ends_at_drug and not rest)
-        if without_last and runs_on and not text.endswith("治疗", 0, place):
-            return tuple(parts[: without_last[0]]), without_last[1]
+        if surplus := self._surplus(text, place, ends_at_drug, steps, parts):
+            return tuple(parts[: surplus.parts_before]), surplus.token.start()
         return tuple(parts), place
+
+    def _next_basis(self, token: re.Match[str], basis: str) -> str:
+        """What the next quantity is for."""
+        match token.lastgroup:
+            case "each":
+                return EACH
+            case "daily":
+                return DAY
+            case "item":
+                return ITEM
+            case "holds":
+                return self._counts[token["holder"]]
+            case "moment" if basis == DAY:  # 每天早晚各1片
+                return ""
+        return basis
+
+    def _surplus(self, text: str, end: int, ends_at_drug: bool, steps: list[_Step], parts: list[Part]) -> _Step | None:
+        """The step from which the words belong to what follows the order: ，每周一次复查 or ，静滴抗生素."""
+        if steps and self._other_care.match(text, end):
+            clause = next((step for step in reversed(steps) if "," in step.token[0]), steps[0])
+            if _only_schedules(parts, clause.parts_before):
+                return clause
+        rest = text[end:].lstrip('“"')
+        runs_on = is_han(rest[:1]) or (ends_at_drug and not rest)
+        return _opener_of_next_clause(steps) if runs_on and not text.endswith("治疗", 0, end) else None
 
     def _starts_a_word(self, text: str, token: re.Match[str]) -> bool:
         """The im of imaging. Abbreviations also run together, as in pobid."""
         end = token.end()
         is_short = len(token[0].lstrip(" ,")) <= 3
-        return (
-            is_short and is_latin(text[end - 1]) and is_latin(text[end : end + 1]) and not self._token.match(text, end)
-        )
+        runs_on = is_latin(text[end - 1]) and is_latin(text[end : end + 1])
+        return is_short and runs_on and not self._token.match(text, end)
 
     def _parts(self, token: re.Match[str], basis: str, is_aside: bool) -> list[Part]:
         match token.lastgroup:
@@ -180,14 +192,29 @@ class OrderReader:
         return Part("amount" if basis in ("", EACH, DAY, ASIDE) else "strength", unit, number, basis)
 
 
+def _opener_of_next_clause(steps: list[_Step]) -> _Step | None:
+    """A route or a time of day that a pause sets off, at the end of an order."""
+    opener = None
+    for step in steps:
+        token, kind = step.token, step.token.lastgroup
+        if kind in ("route", "moment", "daily") or token["frequency"] == "必要时":
+            is_first_word = kind in ("moment", "daily") and not step.parts_before
+            if "," in token[0] or is_first_word or ("、" in token[0] and not opener):
+                opener = step
+        elif kind is not None:
+            opener = None
+    return opener
+
+
 def _is_a_dose(part: Part) -> bool:
     return part.kind in ("amount", "count") and part.basis != PACK
 
 
-def _is_a_speed(quantity: re.Match[str], parts: list[Part]) -> bool:
+def _is_a_speed(token: re.Match[str], parts: list[Part]) -> bool:
     """Whether it only says how fast an infusion runs: 15滴/分, or the 3ml/h after 50mg."""
-    is_timed = quantity["rate"].endswith(("h", "小时", "min", "分", "分钟"))
-    return is_timed and bool(quantity["count"] or (quantity["unit"] in ("ml", "毫升") and any(map(_is_a_dose, parts))))
+    if token.lastgroup != "quantity" or not token["rate"].endswith(("h", "小时", "min", "分", "分钟")):
+        return False
+    return bool(token["count"]) or (token["unit"] in ("ml", "毫升") and any(map(_is_a_dose, parts)))
 
 
 def _only_schedules(parts: list[Part], first: int) -> bool:

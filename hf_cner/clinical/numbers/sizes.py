@@ -101,9 +101,8 @@ class SizeReader:
             return earlier[-1]
         is_new = subject.rstrip("一二两三数多个枚处条块123").endswith(self._lists["verbs"])  # 见一, 触及2个
         is_attribute = subject.endswith("一") or text.startswith(("的", "大小"), size.end)
-        if (is_new or is_attribute or not subject) and (
-            later := self._following(text, size.end, lesions[count : count + 4])
-        ):
+        may_lead = is_new or is_attribute or not subject
+        if may_lead and (later := self._following(text, size.end, lesions[count : count + 4])):
             return None if _DENIAL.search(subject) else later  # 未见大于1cm的结节
         if subject and not _LARGEST.match(text, clause, size.start):
             return None

@@ -25,10 +25,20 @@ _TNM = re.compile(
 _LEVEL = r"(?:[ivⅰ-ⅴ]{1,4}+|[0-5一二三四五])(?:[a-c][1-3]?)?"
 # In a later sentence, a stage must open it or be announced.
 _ANNOUNCES = re.compile(r"(?:分期|病理|诊断|[。\n])[ :,(为提示]{0,4}$")
-_HINT = re.compile(r"[期级度类°]|[a-z][ :]?[\dⅰ-ⅴa-d]")  # every grade holds one, and most text none
+# Every stage or grade holds one of these, and most text none. They begin so that `re` can skip to them.
+_TNM_HINT = re.compile("t[iax0-4]")
+_GRADE_HINT = re.compile(r"[期级度类°a-z](?:(?<![a-z])|[ :]?[\dⅰ-ⅴa-d])")
 _INTRODUCES = "为有患示断虑现生伴并及后"  # ends a word that a grade may follow: 诊断III期肺癌
 
 Place = tuple[int, int]
+
+
+def _find_tnm(text: str, start: int, end: int) -> re.Match[str] | None:
+    for hint in _TNM_HINT.finditer(text, start, end):
+        tnm = _TNM.search(text, max(start, hint.start() - len("yp")), min(end, hint.start() + LONGEST))
+        if tnm and tnm.start() <= hint.start():
+            return tnm
+    return None
 
 
 class StageRules(Annotator):
@@ -97,9 +107,9 @@ class StageRules(Annotator):
 
     def _tnm(self, text: str, start: int, end: int, limit: int, is_bystander: bool) -> Place | None:
         """In the tumour's name or after it, or else directly before it."""
-        tnm = _TNM.search(text, start, limit)
+        tnm = _find_tnm(text, start, limit)
         if tnm is None:
-            tnm = _TNM.search(text, max(0, start - LONGEST), start)
+            tnm = _find_tnm(text, max(0, start - LONGEST), start)
             return tnm.span() if tnm and text[tnm.end() : start] in ("", "期", "期的") else None
         between = text[end : tnm.start()]
         if is_bystander:
@@ -110,7 +120,7 @@ class StageRules(Annotator):
     def _grade_of(self, text: str, start: int, end: int, next_diagnosis: int) -> Place | None:
         """Directly before the name, inside it, or after it and its links."""
         first = max(0, start - 6)
-        if not _HINT.search(text, first, end + LONGEST):
+        if not _GRADE_HINT.search(text, first, end + LONGEST):
             return None
         last = skip(self._links, text, end)
         for grade in self._grade.finditer(text, first, last + LONGEST):

@@ -7,6 +7,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
+from hf_cner.clinical.headings import order_sections
 from hf_cner.clinical.numbers.measurements import MeasurementReader
 from hf_cner.clinical.numbers.quantities import Flag, Measurement, bound_of
 from hf_cner.clinical.numbers.sizes import Lesion, SizeReader
@@ -63,7 +64,7 @@ class ValueRules(Annotator):
         words = WordLists("value", settings.cues, open_sections=("units", "per"))
         self._measurements = MeasurementReader(words)
         self._sizes = SizeReader(words)
-        self._order_sections = words.tables["value"]["order_sections"]
+        self._order_sections = order_sections(settings.cues)
         self._goal = re.compile(any_of(words.tables["value"]["goals"]))
 
     def __call__(self, reading: Reading) -> Columns:

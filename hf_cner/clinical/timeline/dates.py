@@ -81,12 +81,9 @@ class DateReader:
             place = mention.end if mention else candidate.start() + 1
 
     def _read(self, text: str, start: int) -> Mention | None:
-        if (
-            found := _MARKED_DATE.match(text, start)
-            or _WORDED_DATE.match(text, start)
-            or _PACKED_DATE.match(text, start)
-        ):
-            return _read_date(found)
+        for shape in (_MARKED_DATE, _WORDED_DATE, _PACKED_DATE):
+            if found := shape.match(text, start):
+                return _read_date(found)
         if found := _PARTIAL_DATE.match(text, start):
             return Mention(start, found.end(), "date")
         if found := self._length.match(text, start):

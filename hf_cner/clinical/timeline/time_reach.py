@@ -10,7 +10,7 @@ from hf_cner.clinical.word_lists import WordLists, any_of
 _CLAUSE = re.compile("[^,;。\n]*")
 _SENTENCE = re.compile('(?:[^。\n]++|。(?=[”"\\\\]))*+')  # a quoted complaint may hold a full stop
 _LINE_BREAK = re.compile(" *+\n[ \n]*")
-_REPORT = re.compile("[:示]|回报|诊断|术中")
+_REPORT = re.compile(":|示|回报|诊断|术中")
 _FIRST_ITEM = re.compile("[:示“] ?1[.、,]")
 _ITEM = re.compile(" *[1-9][.、, ](?![0-9])")
 _ONSET = re.compile("出现|诱因|突发|伤")

@@ -64,16 +64,14 @@ class TimeRules(Annotator):
             ends, is_test, examinations = reading.shared(_span_layout)
             headings = reading.shared(self._find_headings)
             own_headings = headings[bisect_left(headings, (offset,)) : bisect_left(headings, (stop,))]
+            own_examinations = examinations[bisect_left(examinations, offset) : bisect_left(examinations, stop)]
             note = Layout(
                 text,
-                (reading.spans.starts[first:last] - offset).tolist(),
-                (ends[first:last] - offset).tolist(),
-                is_test[first:last],
-                [
-                    start - offset
-                    for start in examinations[bisect_left(examinations, offset) : bisect_left(examinations, stop)]
-                ],
-                [heading.start - offset for heading in own_headings],
+                starts=(reading.spans.starts[first:last] - offset).tolist(),
+                ends=(ends[first:last] - offset).tolist(),
+                is_test=is_test[first:last],
+                examinations=[start - offset for start in own_examinations],
+                headings=[heading.start - offset for heading in own_headings],
             )
             for mention, spans in self._assign(note, mentions):
                 if spans:
