@@ -3,6 +3,8 @@
 It runs on scores, and an illegal move scores minus infinity. Unsigned indices spare a check on each.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .compiling import compiled
@@ -34,6 +36,7 @@ def best_moves(
 
     `tags` are the columns of `emissions` that count. `rows` is room for two rows of scores.
     """
+    tag: Any  # always unsigned, though `range` hides that from a type checker
     tag_count = _U(len(tags))
     arriving, leaving = rows[0], rows[1]  # the best path's score without this character's emission, and with it
     for sentence in range(len(sentences) - 1):
