@@ -69,6 +69,7 @@ def doses(marked, **settings):
         ("5mg，每周一次，复查血常规", (5, "mg", None, "qw", 0.14285714)),
         ("每次1片，每天1次监测血压", (1, "片", None, "qd", 1)),
         ("5mg 每周四服", (5, "mg", None, "qw", 0.14285714)),
+        ("2# po. qd", (2, "片", "口服", "qd", 1)),
         ("1gtt od tid", (1, "滴", None, "tid", 3)),
         ("8u-6u-6u 三餐前", (None, None, None, "tid", 3)),
         ("1片-2片 qd", (None, None, None, "qd", 1)),

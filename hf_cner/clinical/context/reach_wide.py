@@ -81,9 +81,9 @@ def _ends_section(tokens: np.ndarray, token: int, assertion: int) -> bool:
     previous, following = tokens[token - 1].role, tokens[token + 1].role
     if tokens[token].gap or not previous & STOP:  # the patient may be mentioned: 与患者类似
         return False
-    # An examination may follow without a heading.
-    is_examination = previous & SENTENCE_END and (role & TEST or (role & BODY_PART and following & COLON))
-    return is_examination != 0 or (_ends_wide_scope(role, assertion) and not following & RELATIVE)
+    # An examination or a treatment may follow without a heading.
+    is_patients = previous & SENTENCE_END and (role & (TEST | GIVES) or (role & BODY_PART and following & COLON))
+    return is_patients != 0 or (_ends_wide_scope(role, assertion) and not following & RELATIVE)
 
 
 @compiled_part

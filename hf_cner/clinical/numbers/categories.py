@@ -44,10 +44,10 @@ class CategoryReader:
 
     def _owners(self, text: str, floor: int, lesions: list[Player]) -> Iterator[int]:
         """The last lesion, and those that it only says more about: 结节，内见钙化灶，考虑纤维腺瘤."""
-        next_start = None
+        next_start = 0
         for span, start, end in reversed(lesions):
-            is_apart = next_start is not None and end <= next_start
-            if is_apart and not self._goes_on.search(text, max(end, text.rfind(",", floor, next_start)), next_start):
+            clause = max(end, text.rfind(",", floor, next_start))
+            if end <= next_start and not self._goes_on.search(text, clause, next_start):
                 return
             yield span
             next_start = start

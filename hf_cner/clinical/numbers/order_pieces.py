@@ -77,6 +77,7 @@ def piece_pattern(words: WordLists) -> re.Pattern[str]:
             (?(volume)|(?:稀释|配)?[ 至]?\d{{1,4}}[ ]?(?:ml|毫升))[中内]?)
         |(?<=[早午晚前])、(?=\d)  # 12u 1/早、10u 1/午
         |\([a-z]{{7,}}\)  # an English name, whose letters may spell a route
+        |(?<=[a-z])\.(?=[ ]?[a-z])  # po. qd
         |(?P<opening>\()
         |(?P<once>[一1]次)
         # 失眠时服, if no other drug follows
