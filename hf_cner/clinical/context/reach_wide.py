@@ -4,6 +4,7 @@ import numpy as np
 
 from hf_cner.clinical.context.clauses import STATEMENT, claim, rate_clause
 from hf_cner.clinical.context.cues import (
+    ABSENT,
     ADVICE,
     ALLERGY,
     BLANK,
@@ -26,6 +27,7 @@ from hf_cner.clinical.context.cues import (
     HEADING,
     ITEM,
     JOINER,
+    LIST,
     MODIFIER,
     OPENING,
     OPERATION,
@@ -97,6 +99,8 @@ def _is_ill(tokens: np.ndarray, relative: int) -> bool:
     """Whether the relative has what follows (母亲患, 父亲：胃癌), and is no witness (母亲诉) or company (与丈夫)."""
     before = tokens[relative - 1]
     if before.role & COMPANY and not tokens[relative].gap and not tokens[relative - 2].role & (RELATIVE | ENTITY):
+        return False
+    if before.assertion == ABSENT and before.role & LIST and not tokens[relative].gap:  # 否认家族中有类似疾病
         return False
     if tokens[relative].role & HAS:
         return True
