@@ -14,9 +14,10 @@ import results
 import hf_cner
 from hf_cner.backends.loading import load_model
 from hf_cner.data.corpus import read_splits
+from hf_cner.data.notes import Entity
 from hf_cner.evaluation.bootstrap import intervals
 from hf_cner.evaluation.scores import comparable, score
-from hf_cner.training.predicting import predict, score_model
+from hf_cner.training.predicting import score_model
 
 
 def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[str, Any]:
@@ -26,10 +27,10 @@ def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[
         started = time.perf_counter()
         hf_cner.train(data, folder, recipe=recipe, unlabelled=unlabelled, resume=True)
         print(f"{recipe} trained in {time.perf_counter() - started:.0f} s")
-    model, tokenizer = load_model(folder)
     notes = read_splits(data, ("test",))["test"]
     gold = [note.entities for note in notes]
-    predicted = comparable(gold, predict(model, tokenizer, notes))
+    tagged = hf_cner.pipeline(folder, fields=[])([note.text for note in notes])
+    predicted = comparable(gold, [[Entity(e["start"], e["end"], e["entity_group"]) for e in own] for own in tagged])
     measured = {
         "config": json.loads((folder / "config.json").read_bytes()),
         "record": json.loads((folder / "training.json").read_bytes()),
@@ -37,6 +38,7 @@ def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[
         "intervals": intervals(gold, predicted),
     }
     if "plain_vote" in measured["record"]:
+        model, tokenizer = load_model(folder)
         measured["test_members"] = [score_model(member, tokenizer, notes) for member in model.members]
         model.config.voters = {}
         measured["test_plain_vote"] = score_model(model, tokenizer, notes)

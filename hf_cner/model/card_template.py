@@ -115,7 +115,7 @@ on {{ record.training_notes }} labelled notes\
 - Its character and word vectors were pre-trained with cw2vec.
 {% endif %}
 {% if record.synthetic_notes %}
-- It was pre-trained on {{ "{:,}".format(record.synthetic_notes) }} model-written synthetic notes for each member.
+- Its members were pre-trained on up to {{ "{:,}".format(record.synthetic_notes) }} model-written notes each.
 {% endif %}
 {% if bases %}
 - It builds on {{ bases | map("text") | join(" and ") }}, whose licence and limits carry over.

@@ -16,7 +16,7 @@ from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.training.augmentation import MentionSwapper
 from hf_cner.training.batching import layers_of
-from hf_cner.training.hardware import lower_precision, make_accelerator
+from hf_cner.training.hardware import make_accelerator
 from hf_cner.training.material import Material, PathName
 from hf_cner.training.members import Progress
 from hf_cner.training.predicting import predict
@@ -72,9 +72,7 @@ def distill(
         swapper, rng = MentionSwapper(originals, material.terms), random.Random(seed)
         notes = [Note("", text) for text in dict.fromkeys(material.unlabelled)]
         notes += [swapper.swap(note, _SWAPPED_SHARE, rng) for note in originals * settings.teacher_copies]
-        accelerator = make_accelerator()
-        model.to(accelerator.device)
-        with accelerator.main_process_first(), lower_precision(model):
+        with make_accelerator().main_process_first():
             silver = _label(model, tokenizer, notes, workspace.folder, progress)
         _add_the_teachers_other_types(material, model, tokenizer)
         material.silver = fit_to_layers(silver, material.layers)

@@ -90,8 +90,7 @@ def fit(
             progress(step + 1, total)
 
         state |= {"step": round_end, "weights": model.state_dict(), "optimizers": [o.state_dict() for o in optimizers]}
-        with precision:
-            score = judge() if judge else None
+        score = judge() if judge else None
         if score is not None and score >= state["best_score"]:
             state |= {"best_score": score, "best": {name: value.clone() for name, value in state["weights"].items()}}
         if accelerator.is_main_process:

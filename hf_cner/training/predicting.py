@@ -10,15 +10,19 @@ from hf_cner.model.notes_in import in_chunks
 from hf_cner.model.spans import to_entities
 from hf_cner.model.text import TextBatch
 from hf_cner.model.tokenization import CnerTokenizer
+from hf_cner.training.hardware import lower_precision, make_accelerator
 
 
 def predict(model: CnerModel, tokenizer: CnerTokenizer, notes: Sequence[Note]) -> list[list[Entity]]:
     """The spans of every layer."""
     model.eval()
+    if model.has_encoder:
+        model.to(make_accelerator().device)
     predicted = []
     for texts in in_chunks(note.text for note in notes):
         batch = TextBatch(texts)
-        spans = model.find_spans(tokenizer.featurizer(batch, model.feature_names))
+        with lower_precision(model):
+            spans = model.find_spans(tokenizer.featurizer(batch, model.feature_names))
         for found in to_entities(batch, spans, model.config.entity_types):
             predicted.append([Entity(e["start"], e["end"], e["entity_group"], e["score"]) for e in found])
     return predicted

@@ -53,6 +53,7 @@ class Recipe:
     growth_entities: int = 3000  # from this many on, fine-tuning also trains the members below; 0 never does
     cw2vec_epochs: int = 0
     averaging: bool = False  # of all members' span probabilities, in place of the per-type vote
+    min_score: float = 0.0  # an ensemble leaves out less probable spans; in averaging, 0 stands for a half
     teacher_copies: int = 0  # for distillation: how many altered copies of each labelled note the teacher labels
 
     @property

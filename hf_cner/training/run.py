@@ -52,7 +52,7 @@ def run(
     if not accelerator.is_main_process:
         return None
 
-    team = Team(list(range(len(jobs))), {}, recipe.averaging)
+    team = Team(list(range(len(jobs))), {}, recipe.averaging, recipe.min_score)
     if inheritance:
         team = replace(team, voters=inheritance.voters, min_score=inheritance.min_score)
     newcomers = len(recipe.members) if inheritance else 0
@@ -67,7 +67,7 @@ def run(
             "training_notes": len(material.notes),
             "development_notes": len(material.development),
             "unlabelled_characters": sum(map(len, material.unlabelled)),
-            "synthetic_notes": jobs[-1].synthetic.count if jobs[-1].synthetic else 0,
+            "synthetic_notes": max(job.synthetic.count if job.synthetic else 0 for job in jobs),
             "refit": bool(jobs[0].refit_notes),
             "voters": team.voters,
         }
