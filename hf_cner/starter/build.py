@@ -18,7 +18,7 @@ from hf_cner.starter.samples import write_samples
 logger = logging.getLogger("hf_cner.starter")
 
 SEED = 0
-NOTES = 60_000  # and twice as many fragments
+NOTES = 100_000
 RECIPE = Path(__file__).parent / "recipe.toml"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -34,6 +34,7 @@ note, but its grammar was tuned on CCKS training notes, so expect less on notes 
 
 
 def train_starter(folder: Path, count: int = NOTES) -> None:
+    """Train on `count` synthetic notes and twice as many fragments."""
     notes = generate_notes(count, SEED) + generate_notes(2 * count, SEED, rule="fragment")
     hf_cner.train(notes, folder, recipe=RECIPE, seed=SEED, overwrite=True)
     for code in folder.glob("*.py"):  # the package has this code, and saving the model elsewhere copies it
@@ -42,7 +43,8 @@ def train_starter(folder: Path, count: int = NOTES) -> None:
 
 def write_starter_card(folder: Path, ccks: str | os.PathLike[str] | None) -> None:
     """With the CCKS-2018 corpus, the card gains the scores on its test notes."""
-    config, record = (json.loads((folder / name).read_bytes()) for name in ("config.json", "training.json"))
+    config = json.loads((folder / "config.json").read_bytes())
+    record = json.loads((folder / "training.json").read_bytes())
     card = render_card(
         config,
         record,

@@ -11,7 +11,7 @@
 import random
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -33,47 +33,62 @@ class Scope:
 Rule = Callable[[Scope], str]
 Part = str | Rule  # most of a grammar is fixed text, which is not worth a call
 
-_TOKEN = re.compile(r"<[^<>]+>|\[[a-z] |[][{}|]|[^][{}|<>]+|.")
-_LINE = re.compile(r"\s+(?:([\d.]+)\* )?(.+)")
+_TOKEN = re.compile(
+    r"""  <[^<>]+>      # a reference
+        | \[[a-z][ ]    # the opening of a type that has a letter
+        | [^][{}|<>]+   # plain text
+        | .             # a bracket or a bar
+    """,
+    re.VERBOSE,
+)
+_INDENTED = re.compile(r"\s+(?:(?P<weight>[\d.]+)\* )?(?P<alternatives>.+)")
+_END = "\n"  # the token after a line's last
 
 
 def read_rules(paths: Iterable[Path]) -> dict[str, Rule]:
-    alternatives: dict[str, list[tuple[Part, float]]] = {}
+    """The rules of some files, by name. No name may come twice."""
+    alternatives: dict[str, list[Part]] = {}
+    weights: dict[str, list[float]] = {}
     for path in paths:
+        name = ""
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
             if not line.strip() or line.lstrip().startswith("#"):
                 continue
             try:
-                if match := _LINE.fullmatch(line):
-                    weight = float(match[1] or 1)
-                    alternatives[next(reversed(alternatives))] += [(part, weight) for part in parse(match[2])]
-                elif line.endswith(" =") and line[:-2] not in alternatives:
-                    alternatives[line[:-2]] = []
-                else:
+                if name and (indented := _INDENTED.fullmatch(line)):
+                    parts = parse(indented["alternatives"])
+                    alternatives[name] += parts
+                    weights[name] += [float(indented["weight"] or 1)] * len(parts)
+                    continue
+                name = line.removesuffix(" =")
+                if name == line or name in alternatives:
                     raise ValueError("expected `name =`, with a name that is new")
+                alternatives[name], weights[name] = [], []
             except ValueError as error:
                 raise ValueError(f"{path.name}:{number}: {error}") from None
-    return {name: choice(*zip(*weighted, strict=True)) for name, weighted in alternatives.items()}
+    return {name: choice(parts, weights[name]) for name, parts in alternatives.items()}
 
 
 def parse(line: str) -> list[Part]:
     """The alternatives on one line."""
-    return _alternatives(["\n", *reversed(_TOKEN.findall(line))], closer="\n")
+    return _alternatives(iter([*_TOKEN.findall(line), _END]), closer=_END)
 
 
-def _alternatives(tokens: list[str], closer: str) -> list[Part]:
+def _alternatives(tokens: Iterator[str], closer: str) -> list[Part]:
+    """Take tokens up to `closer`."""
     sequences: list[list[Part]] = [[]]
-    while (token := tokens.pop()) != closer:
-        if token in ("\n", "}", "]", "<", ">"):
+    while (token := next(tokens)) != closer:
+        if token in (_END, "}", "]", "<", ">"):
             raise ValueError("the brackets do not match")
         if token == "|":
             sequences.append([])
         elif token == "{":
             sequences[-1].append(_one_of(_alternatives(tokens, "}")))
         elif token[0] == "[":
-            if token[1:2] not in OPEN:
-                raise ValueError(f"{token[1]} names no type")
-            sequences[-1] += [OPEN[token[1:2]], _one_of(_alternatives(tokens, "]")), CLOSE]
+            letter = token[1:2]
+            if letter not in OPEN:
+                raise ValueError(f"{letter} names no type")
+            sequences[-1] += [OPEN[letter], _one_of(_alternatives(tokens, "]")), CLOSE]
         elif token[0] == "<":
             sequences[-1].append(_reference(*token[1:-1].split()))
         else:
@@ -82,6 +97,7 @@ def _alternatives(tokens: list[str], closer: str) -> list[Part]:
 
 
 def choice(alternatives: Sequence[Part], weights: Iterable[float] | None = None) -> Rule:
+    """A rule that draws one alternative. Without weights they are equally likely."""
     totals = list(accumulate(weights or [1.0] * len(alternatives)))
 
     def choose(scope: Scope) -> str:
@@ -96,6 +112,7 @@ def _one_of(alternatives: list[Part]) -> Part:
 
 
 def _sequence(parts: list[Part]) -> Part:
+    """Neighbouring pieces of fixed text become one."""
     joined: list[Part] = []
     for part in parts:
         if joined and isinstance(joined[-1], str) and isinstance(part, str):
@@ -108,12 +125,13 @@ def _sequence(parts: list[Part]) -> Part:
 
 
 def _reference(name: str, times: str = "", separator: str = "") -> Rule:
+    """What stands between `<` and `>`."""
     if name[0].isdigit():
         least, most = map(int, name.split("-"))
         width = name.index("-")  # <01-12> keeps its leading zero
         return lambda scope: str(scope.random.randint(least, most)).zfill(width)
     if not times:
-        return lambda scope: scope.rules[name](scope)
+        return lambda scope: scope.draw(name)
     least, most = map(int, times.split("-"))
 
     def repeat(scope: Scope) -> str:

@@ -26,14 +26,21 @@ def generate_notes(
     """Draw `count` texts from a rule of the grammar. Without `noisy` they have no slips and no invented words.
 
     The texts do not depend on `labels`, which only chooses the types that are labelled.
+
+    >>> note = generate_notes(1, seed=0, rule="score", noisy=False)[0]
+    >>> note.text, [(entity.start, entity.end, entity.label) for entity in note.entities]
+    ('ECOG评分0分', [(0, 6, '其他检查')])
     """
     rng = random.Random(f"{rule} {seed}")
     common, specialties = _grammar(noisy)
     notes = []
     for number in range(1, count + 1):
-        scope = Scope(specialties[Scope(common, rng).draw("specialty")], rng)
+        specialty = Scope(common, rng).draw("specialty")
+        scope = Scope(specialties[specialty], rng)
         marked = _SIDE_BEFORE_SITE.sub(r"\2\1", scope.draw(rule))
-        text, entities = read_marks(add_noise(marked, scope) if noisy else marked, labels)
+        if noisy:
+            marked = add_noise(marked, scope)
+        text, entities = read_marks(marked, labels)
         notes.append(Note(f"{rule}-{seed}-{number}", text, entities))
     return notes
 

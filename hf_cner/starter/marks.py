@@ -18,11 +18,17 @@ _LETTERS = {opening: letter for letter, opening in OPEN.items()}
 
 
 def mark(text: str, letter: str = "") -> str:
+    """`text` as an entity of the letter's type, by default a body part."""
     return OPEN[letter] + text + CLOSE
 
 
 def read_marks(marked: str, labels: Collection[str]) -> tuple[str, list[Entity]]:
-    """The bare text, and its entities of the given types. Where marks of one layer nest, the outermost counts."""
+    """The bare text, and its entities of the given types. Where marks of one layer nest, the outermost counts.
+
+    >>> text, entities = read_marks("无" + mark(mark("胃") + "癌", "x"), LABELS.values())
+    >>> text, [(entity.start, entity.end, entity.label) for entity in entities]
+    ('无胃癌', [(1, 3, '疾病和诊断'), (1, 2, '解剖部位')])
+    """
     pieces = MARK.split(marked)  # text, mark, text, … text
     entities = []
     opened: list[tuple[int, str]] = []  # the start and the letter of each entity that has not yet closed

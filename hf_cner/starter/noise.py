@@ -27,8 +27,10 @@ def add_noise(marked: str, scope: Scope) -> str:
     for place in range(0, len(pieces), 2):
         if chance() < _SLIP_RATE:
             marks_before = pieces[1:place:2]
-            in_entity = len(marks_before) > 2 * marks_before.count(CLOSE)
-            pieces[place] = (_slip_in_entity if in_entity else _slip_in_text)(pieces[place], scope)
+            closed = marks_before.count(CLOSE)
+            opened = len(marks_before) - closed
+            slip = _slip_in_entity if opened > closed else _slip_in_text
+            pieces[place] = slip(pieces[place], scope)
     return "".join(pieces)
 
 

@@ -15,15 +15,16 @@ _EXAMINATIONS = {"影像检查", "其他检查"}
 
 def write_samples(folder: Path) -> None:
     """Their seeds are not the starter's, so these notes are new to it."""
+    with_examinations = _admissions(30, seed=2, labels=CCKS_LABELS | _EXAMINATIONS)
     labelled = {
-        "notes.jsonl": _admissions(60, 1, CCKS_LABELS),
-        "new_hospital.jsonl": list(map(_as_another_hospital_labels, _admissions(30, 2, CCKS_LABELS | _EXAMINATIONS))),
+        "notes.jsonl": _admissions(60, seed=1, labels=CCKS_LABELS),
+        "new_hospital.jsonl": [_as_another_hospital_labels(note) for note in with_examinations],
     }
     for name, notes in labelled.items():
         with replacing(folder / name) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
             write_notes(notes, stream, "jsonl")
 
-    unlabelled = _admissions(10, 3, frozenset())
+    unlabelled = _admissions(10, seed=3, labels=frozenset())
     rows = [(number + 1, f"P{number // 2 + 1:03}", note.text) for number, note in enumerate(unlabelled)]
     with replacing(folder / "unlabelled.csv") as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, lineterminator="\n").writerows([("id", "patient", "text"), *rows])

@@ -15,25 +15,29 @@ _WITH_BODY_PARTS = ("diagnosis/", "test/imaging", "test/other_examination", "oth
 
 
 def term_rules() -> dict[str, Rule]:
-    """A rule for each section, `KIND/any` for each list, and `han`: any common character.
+    """A rule for each section, `KIND/any` for each list, and two for single characters.
 
     Terms come bare, but for independent symptoms and the body parts inside diagnoses, examinations and treatments.
     """
-    rules = {"han": choice(_common_characters())}
+    ordinary_words = "".join(built_in_terms()["other"])
+    rules = {"han": choice(_common_characters()), "everyday_han": choice(re.findall("[一-鿿]", ordinary_words))}
     for kind in KINDS:
         whole_list = []
         for section, terms in read_sections(kind).items():
             name = f"{kind}/{section.replace(' ', '_')}"
             marked = [_marked(name, term) for term in terms]
             rules[name] = choice(marked)
-            whole_list += [] if name.startswith("diagnosis/tcm") else marked  # too like ordinary words elsewhere
+            if not name.startswith("diagnosis/tcm"):  # these are too like ordinary words elsewhere
+                whole_list += marked
         rules[f"{kind}/any"] = choice(whole_list)
     return rules
 
 
 def _marked(section: str, term: str) -> str:
     if section == "symptom/independent":
-        return mark(term[0]) + mark(term[1], "d") if term in _PAIRED_SYMPTOMS else mark(term, "s")
+        if term in _PAIRED_SYMPTOMS:
+            return mark(term[0]) + mark(term[1], "d")
+        return mark(term, "s")
     if section.startswith(_WITH_BODY_PARTS):
         return _body_part().sub(lambda found: found[0] if found[0] in _NOT_ANATOMY else mark(found[0]), term)
     return term
@@ -41,6 +45,7 @@ def _marked(section: str, term: str) -> str:
 
 @cache
 def _body_part() -> re.Pattern[str]:
+    """It matches the words of `_NOT_ANATOMY` too, so that no organ is found inside them."""
     sites = {term for term in built_in_terms()["anatomy"] if len(term) > 1 and term[0] != "残"}
     longest_first = sorted(sites | set(_SINGLE_ORGANS) | _NOT_ANATOMY, key=len, reverse=True)
     return re.compile("|".join(map(re.escape, longest_first)))
