@@ -50,7 +50,7 @@ class Dictionary:
             logger.warning(message, name, len(overruled), overruled[0] + 1)
 
     def apply(self, batch: TextBatch, spans: Spans) -> Spans:
-        """Lay the terms over `spans`, which are in text order. docs/findings.md says which gives way."""
+        """Lay the terms over `spans`, which are in text order. docs/customising.md says which gives way."""
         starts, ends, terms = self._matcher.find_all(batch.codes, batch.offsets)
         matches = Spans(starts, ends, self._term_labels[terms], np.ones(len(terms)))
         matches = matches.select(_are_whole_words(batch, matches))
