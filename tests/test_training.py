@@ -74,6 +74,15 @@ def test_a_stopped_run_resumes_to_the_same_weights(model_dir, sample_notes, tiny
     assert list(tmp_path.iterdir()) == [output]
 
 
+def test_a_run_left_by_another_release_starts_again_and_says_so(sample_notes, brief_recipe, tmp_path, caplog):
+    left = tmp_path / "model.partial"
+    (left / "member-0" / "fitted").mkdir(parents=True)
+    (left / "fingerprint.txt").write_text("0123abcd")
+    hf_cner.train(sample_notes, tmp_path / "model", recipe=brief_recipe, resume=True)
+    assert "another release and cannot be resumed: starting again" in caplog.text
+    assert list(tmp_path.iterdir()) == [tmp_path / "model"]
+
+
 def test_members_trained_side_by_side_equal_those_trained_in_turn(sample_notes, brief_recipe, tmp_path, monkeypatch):
     recipe, tasks = tmp_path / "two.toml", set()
     recipe.write_text(brief_recipe.read_text() + '[[members]]\nvariant = "cnn"\n')

@@ -46,6 +46,10 @@ def distill(
     """Train a student on `data`, and on the teacher's labels for `unlabelled` and for altered copies of `data`.
 
     The result is an ordinary model folder, with all the teacher's types.
+
+    >>> record = hf_cner.distill("runs/ours", "examples/new_hospital.jsonl", "runs/student")  # doctest: +SKIP
+    >>> record["teacher"], record["earlier_exposure"]  # doctest: +SKIP
+    ('cner-cnn', 'certain')
     """
     settings = load_recipe(recipe)
     workspace = Workspace(output, resume, overwrite)

@@ -1,9 +1,11 @@
 """`DIR.partial`, where a run keeps what it needs to resume, and the rename that makes `DIR` appear."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,6 +15,8 @@ from hf_cner.model.base import CnerModel
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
 from hf_cner.training.hardware import make_accelerator
+
+logger = logging.getLogger(__name__)
 
 _FINGERPRINT = "fingerprint.txt"
 _LOCK = ".lock"
@@ -59,18 +63,27 @@ class Workspace:
                 self.folder.rmdir()  # if empty: on Windows, the open lock kept it until now
 
     def open(self, fingerprint: str) -> None:
-        accelerator, stamp = make_accelerator(), self.folder / _FINGERPRINT
-        if accelerator.is_main_process:
-            if not (self._resume and stamp.exists()):
-                self._clear()
-                with replacing(stamp) as temporary:
-                    temporary.write_text(fingerprint)
-            elif stamp.read_text() != fingerprint:
-                raise CnerError(
-                    f"{self.folder} was started with other notes or settings, or by another release, so it cannot be "
-                    "resumed: pass --overwrite in place of --resume to start again"
-                )
+        accelerator = make_accelerator()
+        if accelerator.is_main_process and not self._can_resume(fingerprint):
+            self._clear()
+            with replacing(self.folder / _FINGERPRINT) as temporary:
+                temporary.write_text(f"{fingerprint} {version('hf-cner')}")
         accelerator.wait_for_everyone()
+
+    def _can_resume(self, fingerprint: str) -> bool:
+        stamp = self.folder / _FINGERPRINT
+        if not (self._resume and stamp.exists()):
+            return False
+        saved, _, release = stamp.read_text().partition(" ")
+        if saved == fingerprint:
+            return True
+        if release == version("hf-cner"):
+            raise CnerError(
+                f"{self.folder} was started with other notes or settings, so it cannot be resumed: "
+                "pass --overwrite in place of --resume to start again"
+            )
+        logger.warning("%s was left by another release and cannot be resumed: starting again", self.folder)
+        return False
 
     def publish(self, finished: Path) -> None:
         self._check_output()  # something may have been put there since the run began
