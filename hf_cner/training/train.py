@@ -46,8 +46,8 @@ def train(
     `before` those of `from_model`. Under `accelerate launch`, processes other than the first get None.
 
     >>> record = hf_cner.train("examples/new_hospital.jsonl", "runs/ours", from_model="starter")  # doctest: +SKIP
-    >>> record["training_notes"], record["development_notes"], list(record["development"])  # doctest: +SKIP
-    (24, 6, ['strict', 'relaxed', 'per_label'])
+    >>> record["development_notes"], round(record["development"]["strict"]["f1"])  # doctest: +SKIP
+    (6, 99)
     """
     if from_model is None and (drop_labels or rename_labels or own_labels_only):
         raise CnerError("only a model given with --from has types to drop or rename")
