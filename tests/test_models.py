@@ -11,6 +11,8 @@ from tiny import make_notes, random_model, triples
 import hf_cner
 from hf_cner.model.pipeline import CnerEnsemblePipeline
 from hf_cner.model.sentences import BLOCK_SIZE
+from hf_cner.training.batching import batches
+from hf_cner.training.recipe import Schedule
 
 TEXTS = [
     "咳嗽",
@@ -121,3 +123,12 @@ def test_a_loaded_encoder_asks_the_hub_for_no_kernels(tokenizer, tmp_path):
     saved = random_model("transformer", tokenizer)
     saved.save_pretrained(tmp_path)
     assert not type(saved).from_pretrained(tmp_path).use_kernels
+
+
+@pytest.mark.parametrize("variant", ["cnn", "bilstm-plus-cnn"])
+def test_the_loss_mixes_no_devices(variant, tokenizer, sample_notes):
+    """The meta device stands in for a GPU: it computes nothing, but refuses a tensor that was left on the CPU."""
+    model = random_model(variant, tokenizer).to("meta").train()
+    batch = next(batches(sample_notes[:1], model, tokenizer, Schedule(batch_size=32), seed=0))
+    model(**batch).loss.backward()
+    assert model.crf.transitions.grad.is_meta
