@@ -99,6 +99,10 @@ def test_a_table_alone_reads_how_clinicians_write(plain, mention, expected):
         ("非霍奇金淋巴瘤", "霍奇金淋巴瘤"),
         ("胆囊结石不伴胆囊炎", "胆囊结石伴胆囊炎"),
         ("无高血压", "高血压"),
+        ("高血压家族史", "高血压"),
+        ("肺结核接触史", "肺结核"),
+        ("脑梗死个人史", "脑梗死"),
+        ("糖尿病", "糖尿病家族史"),
     ],
 )
 def test_no_guess_contradicts_its_mention(tmp_path, mention, name):
@@ -111,6 +115,14 @@ def test_no_guess_contradicts_its_mention(tmp_path, mention, name):
 def test_a_grade_set_apart_stays_with_its_diagnosis(tmp_path, mention, expected):
     table = write_rows(tmp_path / "table.tsv", [("A", "高血压"), ("B", "高血压2级"), ("C", "2型糖尿病")])
     assert sorted(codes(hf_cner.coder(table, min_score=0)(mention))) == expected
+
+
+@pytest.mark.parametrize(
+    ("mention", "expected"), [("左股骨骨折术后", ["S", "Z"]), ("股骨骨折", ["S"]), ("胃癌术后", [])]
+)
+def test_an_operated_illness_also_gets_the_status_code(tmp_path, mention, expected):
+    table = write_rows(tmp_path / "table.tsv", [("Z", "骨折术后"), ("S", "股骨骨折"), ("Y", "肾术后")])
+    assert codes(hf_cner.coder(table)(mention)) == expected
 
 
 def test_names_of_one_code_merge_and_a_sub_code_beats_its_category(tmp_path, plain):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hf_cner.coding.alignment import HEAVY, Alignments, Fit, Mention, Names, align
-from hf_cner.coding.codebook import Codebook
+from hf_cner.coding.codebook import AFTER_OPERATION, Codebook
 from hf_cner.coding.name_index import Query
 
 FINALISTS = 14
@@ -11,6 +11,7 @@ SURE_TRUST, GUESS_TRUST = 0.97, 0.84
 
 # The log odds of a name, as a weighted sum of its fit.
 _BIAS = -11.0
+_STATUS_BONUS = 2.0  # for a name such as 骨折术后 whose every word was found
 _WEIGHTS = {
     Fit.NAME_SHARE: 4.0,
     Fit.NAME_SHARE_IN_PART: 1.0,
@@ -36,8 +37,12 @@ def chances_from_table(book: Codebook, query: Query) -> tuple[np.ndarray, np.nda
     """Numbers of codes, and the chance of each."""
     aligned = shortlist(query.mention, book.index.names, book.index.search(query))
     codes = book.index.names.codes[aligned.names]
-    chances = chances_among_rivals(log_odds(aligned.fits), overlaps(query.mention, aligned, book.axes[codes]))
-    chances *= _trust(aligned.fits)
+    axes, fit = book.axes[codes], aligned.fits.T
+    # 骨折术后 says less than 股骨骨折术后, and is right all the same.
+    is_status = (axes == AFTER_OPERATION) & (fit[Fit.NAME_SHARE_IN_PART] > 0.99)
+    scores = log_odds(aligned.fits) + _STATUS_BONUS * is_status
+    chances = chances_among_rivals(scores, overlaps(query.mention, aligned, axes))
+    chances *= np.where(is_status & (fit[Fit.ADJACENT_SHARE] == 1), SURE_TRUST, _trust(aligned.fits))
     best = np.argsort(-chances, kind="stable")[:FINALISTS]
     return codes[best], chances[best]
 

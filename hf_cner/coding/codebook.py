@@ -11,6 +11,9 @@ from hf_cner.coding.code_table import Entry
 from hf_cner.coding.name_index import NameIndex, word_key
 from hf_cner.coding.phrasing import BUILT_IN, Phrasing
 
+MAIN, MORPHOLOGY, AFTER_OPERATION = range(3)  # axes
+
+_AFTER = ("术后", "术后状态")
 _MORPHOLOGY = re.compile(r"M?\d{4,}/\d")
 _CATEGORY = re.compile(r"[A-Za-z]\d\d(?:\.[\dx])?|\d\d(?:\.[\dx]{1,2})?")
 
@@ -42,8 +45,13 @@ class Codebook:
 
     @cached_property
     def axes(self) -> np.ndarray:
-        """A tumour gets a code for its site and another for its morphology, so those two are no rivals."""
-        return np.array([_MORPHOLOGY.fullmatch(code) is not None for code in self.codes])
+        """Codes on different axes are no rivals: 胃癌术后 has one for its site, its morphology and the operation."""
+        return np.array(
+            [
+                MORPHOLOGY if _MORPHOLOGY.fullmatch(code) else AFTER_OPERATION if name.endswith(_AFTER) else MAIN
+                for code, name in zip(self.codes, self.names, strict=True)
+            ]
+        )
 
     @cached_property
     def families(self) -> np.ndarray:

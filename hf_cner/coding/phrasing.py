@@ -57,6 +57,7 @@ class Phrasing:
             for choice, words in enumerate(choices):
                 for word in words.split():
                     self._claims[word] |= 1 << (8 * line + choice)
+        self._unspoken = self._claims.pop("*").to_bytes(len(self.lines), "little")
         self._must_be_stated = {word for words in lists["stated"].values() for word in words.split()}
 
         self._phrases: dict[str, list[str]] = {"-": []}
@@ -100,16 +101,19 @@ class Phrasing:
 
     def claims(self, words: list[str]) -> bytes:
         """For each exclusive line, the choices that the words allow, or 0 if they say nothing of it."""
+        return bytes(said or usual for said, usual in zip(self._stated(words), self._unspoken, strict=True))
+
+    def demands(self, words: list[str]) -> bytes:
+        """Like `claims`, for the words that a mention has to bear out."""
+        return self._stated([word for word in words if word in self._must_be_stated])
+
+    def _stated(self, words: list[str]) -> bytes:
         bits = 0
         for word in self._claims.keys() & words:
             bits |= self._claims[word]
         if "左" in words and "右" in words:
             bits |= self._claims["双"]
         return bits.to_bytes(len(self.lines), "little")
-
-    def demands(self, words: list[str]) -> bytes:
-        """Like `claims`, for the words that a mention has to bear out."""
-        return self.claims([word for word in words if word in self._must_be_stated])
 
     def as_rows(self, claims: list[bytes]) -> np.ndarray:
         return np.frombuffer(bytearray().join(claims), np.uint8).reshape(-1, len(self.lines))
