@@ -114,7 +114,7 @@ ASSERTION_CASES = {
     "{咳嗽}、⟨HBsAg⟩阴性": "+-",
     "〖高血压〗未复查": "+",
     "未见异常⟪心电图⟫示〖房颤〗": "++",
-    "无«阿司匹林»禁忌": "+",
+    "无«阿司匹林»禁忌": "H",
     "考虑«华法林»所致〖出血〗": "+?",
     "为行〖[肺]癌〗化疗入院": "++",
     "未予治疗后{咳嗽}加重": "+",
@@ -153,6 +153,20 @@ ASSERTION_CASES = {
     "定期复查，{不适}随诊。〖高血压〗随诊": "H+",
     "服用«阿司匹林»或«华法林»，需观察{出血}": "HHH",
     "3月后行⟦造口还纳术⟧。出院医嘱：3月后行⟦造口还纳术⟧": "+H",
+    "至[胸]<痛>中心、〖结核〗科，{疼痛}评分0分。因{发热}门诊就诊，‹肿块›中心可见坏死": "HHHH++",
+    "〖糖尿病〗饮食，〖脑梗死〗护理常规，〖哮喘〗健康教育，{疼痛}评分：3分": "++++",
+    # A drug that is only named.
+    "药敏：«头孢他啶»敏感，«氨苄西林»耐药，予«头孢他啶»": "HH+",
+    "培养出大肠埃希菌，对«甲»，«乙»、«丙»敏感": "HHH",
+    "药敏：敏感：«甲»、«乙»；耐药：«丙»，«丁»。«戊» <=1 S": "HHHHH",
+    "根据药敏予«头孢他啶»等敏感抗生素": "+",
+    "肺癌对«吉非替尼»耐药。«利福平»耐药后停药": "++",
+    "«青霉素»皮试阴性后予«青霉素»，查«地高辛»浓度，耐«甲氧西林»葡萄球菌": "H+HH",
+    # Care that is still to come, or is withheld.
+    "可酌情加用«甲»。拟调整为«乙»。慎用«丙»。明日行⟪造影⟫。有⟦搭桥术⟧指征": "HHHHH",
+    "若无禁忌，予«甲»。待感染控制后再行⟦切除术⟧。已予«乙»": "HH+",
+    "避免使用«甲»。«乙»暂未使用。因担心{出血}未服«丙»": "--H-",
+    "⟨核酸⟩已转阴，⟨涂片⟩未转阴。⟨HIV⟩、〖梅毒〗、⟨抗体⟩均阴性。无证据表明存在〖转移〗": "-+----",
     # Whose it is.
     "其母患〖糖尿病〗，生后出现{气促}": "F+",
     "家族史：母亲患〖抑郁症〗。予«舍曲林»，未查及{幻听}": "F+-",
@@ -235,6 +249,26 @@ def test_a_column_name_is_the_heading_of_its_own_note():
 @pytest.mark.parametrize(("marked", "expected"), ASSERTION_CASES.items())
 def test_assertion(marked, expected):
     assert assertions(marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "cues"),
+    [
+        ("否认〖哮喘〗，否认〖糖尿病〗家族史", ["否认", "否认糖尿病家族史"]),
+        ("家族中无〖高血压〗患者。无{发热}", ["家族中无", "无"]),
+        ("否认家族中有〖肝炎〗", ["否认家族中"]),
+        ("〖糖尿病〗家族史：无", ["家族史：无"]),
+        ("母亲⟨HBsAg⟩阴性。无〖结核〗接触史", ["母亲HBsAg阴性", "无结核接触史"]),
+    ],
+)
+def test_the_cue_shows_that_a_denial_is_another_persons(marked, cues):
+    assert [(found["assertion"], found["cue"]) for found in tag(marked)[0]] == [("absent", cue) for cue in cues]
+
+
+def test_the_next_note_makes_no_finding_only_named():
+    assert [note[0]["assertion"] for note in tag("«青霉素»", "皮试前{发热}", "门诊«头孢»", "敏感{咳嗽}")] == [
+        "present"
+    ] * 4
 
 
 @pytest.mark.parametrize(("marked", "expected"), SITE_CASES.items())

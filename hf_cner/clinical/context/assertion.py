@@ -5,7 +5,8 @@ from typing import Any, Literal
 import numpy as np
 
 from hf_cner.clinical.annotator import Annotator, Columns, Reading, Settings
-from hf_cner.clinical.context.cues import ASSERTIONS
+from hf_cner.clinical.context.cues import ASSERTIONS, HYPOTHETICAL, PRESENT
+from hf_cner.clinical.context.only_named import OnlyNamed
 from hf_cner.clinical.context.scopes import find_cues
 from hf_cner.clinical.context.tokens import token_reader
 from hf_cner.data.fields import Column, Field
@@ -21,11 +22,15 @@ class AssertionRules(Annotator):
 
     def __init__(self, settings: Settings) -> None:
         self._read_tokens = token_reader(settings.cues)
+        self._only_named = OnlyNamed(settings.cues)
 
     def __call__(self, reading: Reading) -> Columns:
         tokens, batch = reading.shared(self._read_tokens), reading.batch
         cues = find_cues(tokens.stream).take(tokens.holders)
         assertions = cues["assertion"]
+        for span, start, end in self._only_named(reading, tokens):
+            if assertions[span] == PRESENT:
+                assertions[span], cues["start"][span], cues["end"][span] = HYPOTHETICAL, start, end
         asserted = assertions.nonzero()[0]
         words: list[Any] = [None] * len(assertions)
         starts, ends = cues["start"][asserted], cues["end"][asserted]

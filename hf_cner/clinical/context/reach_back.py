@@ -91,6 +91,7 @@ def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None
         out_of_reach = DIAGNOSIS
     token = _before_question(tokens, cue)
     depth = kind = 0
+    says_all = tokens[cue - 1].role & FILLER != 0 and tokens[cue - 1].end - tokens[cue - 1].start == 1  # 均阴性
     while not tokens[token + 1].gap:
         role = tokens[token].role
         depth += (role & CLOSING != 0) - (role & OPENING != 0)
@@ -100,7 +101,8 @@ def _claim_list_before(tokens: np.ndarray, cue: int, claims: np.ndarray) -> None
         if role & ENTITY:
             if role & out_of_reach:
                 return
-            if kind and not role & BODY_PART and kind != role & (ENTITY | CARE):  # 咳嗽、HBsAg阴性
+            is_other_kind = kind and not role & BODY_PART and kind != role & (ENTITY | CARE)
+            if is_other_kind and not (says_all and role & (DIAGNOSIS | TEST)):  # 咳嗽、HBsAg阴性
                 return
             kind = kind or role & (ENTITY | CARE)
             claim(tokens, token, cue, claims)

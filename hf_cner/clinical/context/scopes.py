@@ -13,9 +13,11 @@ from hf_cner.clinical.context.cues import (
     ENDS,
     ENTITY,
     EXCLUDES,
+    FAMILY,
     FINDING,
     GIVES,
     HEADING,
+    HYPOTHETICAL,
     ILLNESS,
     JOINER,
     LOOKS_AHEAD,
@@ -26,6 +28,7 @@ from hf_cner.clinical.context.cues import (
     RELATIVE,
     SECTION,
     SENTENCE,
+    SUMMARY,
     TRAILING,
     UNCERTAIN,
     UNRELATED,
@@ -36,6 +39,7 @@ from hf_cner.clinical.context.reach_wide import claim_widely
 from hf_cner.model.compiling import compiled, compiled_part
 
 _CANCEL_DISTANCE = 4  # unknown characters between a cue and the word that changes its sense
+_LONGEST_CUE = 120  # characters, which keeps the output linear
 _UNCLAIMED = -1  # the last token, which is a plain heading
 
 
@@ -46,10 +50,35 @@ def find_cues(stream: np.ndarray) -> np.ndarray:
     # From the weakest claims to the strongest, which overwrite them.
     if np.bitwise_or.reduce(tokens["role"]) & (SECTION | SENTENCE | RELATIVE | ADVICE):  # most notes have none
         claim_widely(tokens, claims)
+    wide_claims = claims.copy()
     claim_back(tokens, claims, answers=False)
+    back_claims = claims.copy()
     claim_ahead(tokens, claims)
     claim_back(tokens, claims, answers=True)
-    return tokens.take(claims)
+    cues = tokens.take(claims)
+    _show_whose_denial(tokens, claims, wide_claims, back_claims, cues)
+    return cues
+
+
+@compiled
+def _show_whose_denial(
+    tokens: np.ndarray, claims: np.ndarray, wide_claims: np.ndarray, back_claims: np.ndarray, cues: np.ndarray
+) -> None:
+    """Widen a denial to the word that makes it another person's: 父母无, 否认家族中, 否认糖尿病家族史, 无结核接触史."""
+    for token in range(len(tokens)):
+        cue = cues[token]
+        if cue.assertion != ABSENT:
+            continue
+        whose = tokens[back_claims[token]]
+        if whose.assertion != FAMILY and not (whose.assertion == HYPOTHETICAL and whose.role & SUMMARY):
+            whose = tokens[wide_claims[token]]
+            if whose.assertion != FAMILY:
+                whose = tokens[claims[token] + 1]
+                if not whose.role & RELATIVE or whose.start > tokens[token].start:
+                    continue
+        start, end = min(cue.start, whose.start), max(cue.end, whose.end)
+        if not whose.role & HEADING and end - start <= _LONGEST_CUE:  # `section` shows a heading
+            cue.start, cue.end = start, end
 
 
 @compiled

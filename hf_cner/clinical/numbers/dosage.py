@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing_extensions import TypedDict
 
 from hf_cner.clinical.numbers.order_pieces import ASIDE, DAY, EACH, PACK
-from hf_cner.clinical.numbers.orders import CODES, Kind, Part
+from hf_cner.clinical.numbers.orders import CHANGES, CODES, SCHEDULES, Kind, Part
 from hf_cner.clinical.numerals import tidy
 
 _PORTIONS = ("滴", "喷", "吸")  # of a bottle
@@ -24,9 +24,7 @@ class Dose(TypedDict):
 @lru_cache(maxsize=4096)
 def work_out(parts: tuple[Part, ...]) -> Dose | None:
     """The result is shared, so callers copy it."""
-    kinds: PartsByKind = defaultdict(list)
-    for part in parts:
-        kinds[part.kind].append(part)
+    kinds = _after_changes(parts)
     frequency, per_day = _how_often(kinds)
     _, unit, amount, basis = _how_much(kinds)
     if amount is not None and (basis == DAY or (kinds["split"] and basis != EACH)):
@@ -40,6 +38,28 @@ def work_out(parts: tuple[Part, ...]) -> Dose | None:
     if route is not None or frequency is not None:
         return Dose(amount=None, unit=None, route=route, frequency=frequency, per_day=per_day)
     return None
+
+
+def _after_changes(parts: tuple[Part, ...]) -> PartsByKind:
+    """A new dose replaces the old, and keeps what it does not restate. The steps of a titration have no one amount."""
+    stages: list[PartsByKind] = [defaultdict(list)]
+    for part in parts:
+        if part.kind in CHANGES:
+            stages.append(defaultdict(list))
+        stages[-1][part.kind].append(part)
+    old = stages[0]
+    for new in stages[1:]:
+        old_schedule, new_schedule = _how_often(old), _how_often(new)
+        if new["step"] and (old["amount"] or old["count"] or old["varies"]):
+            new["varies"].append(Part("varies"))
+            if old_schedule[0] and new_schedule[0] and old_schedule != new_schedule:
+                new["frequency"] = [Part("frequency")]
+        if not new_schedule[0]:
+            for kind in SCHEDULES:
+                new[kind] = new[kind] or old[kind]
+        new["route"], new["strength"] = new["route"] or old["route"], new["strength"] or old["strength"]
+        old = new
+    return old
 
 
 def _how_often(kinds: PartsByKind) -> tuple[str | None, float | None]:

@@ -21,10 +21,13 @@ _FEW = r"(?:\d{1,2}+|[一二两三四五六七八九十]{1,3}+)"
 _TIMES = rf"{_FEW}(?:[-~至到]{_FEW})?"
 _PERIOD = any_of(PERIODS)
 _FRACTION = "[1-3]/[2-48]|[二三四八]分之[一二三]"
+_OR = "(?:[-~—–至到或]|--| [-~] )"
 _NUMBER = (
-    rf"(?:[1-4一二]又)?(?:{_FRACTION})|[1-9],\d00|[一二两三四五六七八九十百千]{{1,6}}+|半"
-    rf"|{ARABIC}(?:[-~至]{ARABIC}){{0,3}}"  # also 1-2, and insulin's 8-6-6
+    rf"(?:(?:[1-4一二]又)?(?:{_FRACTION})|[1-9],\d00|[一二两三四五六七八九十百千]{{1,6}}+|半|{ARABIC})"
+    rf"(?:{_OR}(?:{ARABIC}|[一二两三四五六])){{0,3}}"  # also 1-2, and insulin's 8-6-6
 )
+_CHANGE = "(?:[加增减]量|增加|减少|[加增减改]|[上下]调|调整|滴定)[至为到]"
+_LATER = rf"(?:{_FEW}个?[天日周月]|[之以随此然其])?后|继[以之而予]|维持剂?量|逐[渐步]|渐|第{_FEW}[天日周]起?|次日起?"
 
 
 def piece_pattern(words: WordLists) -> re.Pattern[str]:
@@ -33,6 +36,7 @@ def piece_pattern(words: WordLists) -> re.Pattern[str]:
     route, frequency = any_of(words.spellings("routes")), any_of(words.spellings("frequencies"))
     moment = any_of(words.spellings("moments"))
     diluent, filler = any_of(words.tables["dose"]["diluents"]), any_of(words.tables["dose"]["fillers"])
+    before_dose = rf"(?=[ :]?(?:每[次日天晚])?[\d.半一两二三四]{{1,6}}+[ ]?(?:{count}|{unit})(?!/l))"
     pattern = rf"""[ ,:“”"')]{{0,6}}+(?:
         # 3次/日, 2/日
         (?P<slashed>(?P<times>{_TIMES})[ ]?(?:次[ ]?[/每]|/)[ ]?(?P<every>{_FEW})?(?P<period>{_PERIOD}|[早午晚]))
@@ -50,7 +54,8 @@ def piece_pattern(words: WordLists) -> re.Pattern[str]:
         |(?P<item>规格)
         |(?P<daily>[每一1][天日]|日剂量)
         # 8u-6u-6u, 1片-2片
-        |(?P<varies>{ARABIC}(?:{count}|{unit})(?:[-~至]{ARABIC}(?:{count}|{unit})){{1,3}})
+        |(?P<varies>(?:{ARABIC}|[半一两])(?:{count}|{unit})(?:{_OR}(?:{ARABIC}|[一两二三])(?:{count}|{unit})){{1,3}}
+            (?:/次)?)
         # 5mg/片, 1片半, 130mg/m2, 5mg/(kg·d), ×7片, but not 35g/L
         |(?P<quantity>(?:(?P<by>[×x*][ ]?)|(?P<total>数量[ :]{{0,2}}|共))?(?P<number>{_NUMBER})(?P<myriad>万)?[ ]?
             (?:(?P<count>{count})(?P<half>半)?|(?P<unit>(?>{unit})))
@@ -62,6 +67,9 @@ def piece_pattern(words: WordLists) -> re.Pattern[str]:
         |{ARABIC}[a-zμ]{{0,2}}[/:](?:{ARABIC}[ ]?{unit}(?:/{count})?|{count})
         # Nor are the 0.9% of 0.9% 500ml, 2盒, and the first half of 由40mg减至20mg
         |{ARABIC}%(?=[ ]?\d)|[×x*]?[ ]?\d\d?[盒板]|[由从][^,。;\n]{{1,16}}?(?:[减加增调改][量整少加]?|[上下]调)[至为到]
+        # What stands between two doses: 现加至 replaces the first, and 2周后加至 or 之后 only follows it
+        |(?P<replaced>(?:(?:现|目前|今日?|已)已?(?:逐[渐步]|渐)?|自行)?(?:剂量)?{_CHANGE}{before_dose})
+        |(?P<step>(?:{_LATER}){{1,2}}(?:{_CHANGE}|予|以)?{before_dose})
         |(?P<alternates>[与和、][^,。;\n]{{2,10}}?交替)
         |(?P<frequency>{frequency})
         |(?P<route>(?!口服[液溶]|ivd\d){route}|iv)

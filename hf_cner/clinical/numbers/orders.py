@@ -19,7 +19,20 @@ from hf_cner.clinical.numbers.order_pieces import (
 from hf_cner.clinical.numerals import read_number, read_range, tidy
 from hf_cner.clinical.word_lists import WordLists, any_of, is_han, is_latin
 
-Kind = Literal["route", "frequency", "moment", "days", "daily", "split", "varies", "strength", "amount", "count"]
+Kind = Literal[
+    "route",
+    "frequency",
+    "moment",
+    "days",
+    "daily",
+    "split",
+    "varies",
+    "replaced",
+    "step",
+    "strength",
+    "amount",
+    "count",
+]
 
 
 class Part(NamedTuple):
@@ -38,12 +51,14 @@ class _Step(NamedTuple):
 
 
 QUANTITIES = ("strength", "amount", "count")
-_SCHEDULES = ("frequency", "moment", "daily")
+CHANGES = ("replaced", "step")
+SCHEDULES: tuple[Kind, ...] = ("frequency", "moment", "daily")
 
 # The usual names of so many times in so many hours.
 CODES = {(1, 24): "qd", (2, 24): "bid", (3, 24): "tid", (4, 24): "qid", (1, 48): "qod"}
 CODES |= {(1, 168): "qw", (2, 168): "biw", (3, 168): "tiw"}
 _PER_DAY = {code: tidy(times * 24 / hours) for (times, hours), code in CODES.items()} | {"qn": 1}
+_PER_DAY |= {code: tidy(1 / days) for code, days in (("q15d", 15), ("q3mo", 90), ("q6mo", 180))}
 _HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
 _MOST_TABLETS = 12  # a larger count is what was dispensed, unless it is said to be for each time
 
@@ -75,6 +90,7 @@ class OrderReader:
         parts: list[Part] = []
         steps: list[_Step] = []
         place, basis = 0, ""
+        latest = 0  # the first part since the dose changed
         while token := self._token.match(text, place):
             kind, end = token.lastgroup, token.end()
             if kind == "opening" and not self._token.match(text, end):  # a maker's name, or advice
@@ -90,11 +106,12 @@ class OrderReader:
                 opens_next_order = ends_at_drug and end == len(text) and new[0].kind == "amount"  # 甲5mg 20mg乙
                 if parts and not opens_next_order and _shows_a_strength(parts[-1], new[0], token[0]):
                     parts[-1] = parts[-1]._replace(kind="strength", basis=ITEM)
-                if _starts_another(parts, new[0]):
+                if _starts_another(parts[latest:], new[0]):
                     break
                 basis = ""
             else:
                 basis = self._next_basis(token, basis)
+                latest = len(parts) if kind in CHANGES else latest
             steps.append(_Step(token, len(parts)))
             parts += new
             place = end
@@ -167,8 +184,8 @@ class OrderReader:
                 return [Part("days")]
             case "alternates" | "varies":
                 return [Part("varies")]
-            case "daily":
-                return [Part("daily")]
+            case "daily" | "replaced" | "step" as kind:
+                return [Part(kind)]
             case "bare":
                 return [Part("amount", None, read_number(token["bare"]), basis)]
         return []
@@ -219,7 +236,7 @@ def _is_a_speed(token: re.Match[str], parts: list[Part]) -> bool:
 
 def _only_schedules(parts: list[Part], first: int) -> bool:
     """Whether the parts from `first` on only say how often, and no 每次1片 before them asks for that."""
-    return all(part.kind in _SCHEDULES for part in parts[first:]) and all(part.basis != EACH for part in parts)
+    return all(part.kind in SCHEDULES for part in parts[first:]) and all(part.basis != EACH for part in parts)
 
 
 def _shows_a_strength(last: Part, new: Part, written: str) -> bool:

@@ -6,6 +6,10 @@ from collections.abc import Collection, Mapping
 from hf_cner.clinical.timeline.passage_text import CLAUSE, SENTENCE, PassageText, Stretch
 from hf_cner.clinical.word_lists import any_of
 
+_LASTING = re.compile(
+    "[约近已]?[0-9一二两三四五六七八九十半数]{1,3}[余多个]{0,2}[天日周月年](?:[余后]|$|[,。;)\n])"
+)  # 停用1周
+
 
 class StoppedDrugs:
     """Each rule is given the place of its word. `lists` are those of `[stopped_drugs]` in historical.toml."""
@@ -23,7 +27,7 @@ class StoppedDrugs:
         stop = own.end_of(CLAUSE + ")", end)
         if replacing := self._replaces.search(text, end, stop):
             stop = replacing.start()
-        if stop > end and text[start:end] not in self._after:
+        if stop > end and text[start:end] not in self._after and not _LASTING.match(text, end):
             return Stretch(end, stop, ("drug",))
         if own.section in self._order_sections and "已" not in text[max(0, start - 3) : start]:
             return None
