@@ -1,7 +1,7 @@
 """Accuracy and speed beside CRFsuite, spaCy and BERT: one run, one thread, the same test notes.
 
-`--runs` must hold our four recipes. Peers that it lacks are trained first, on all the training notes. A peer that is
-left out keeps its saved figures in the chart.
+`--runs` must hold our recipes, as accuracy.py trained and scored them. Peers that it lacks are trained first, on all
+the training notes. A peer that is left out keeps its saved figures in the chart.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from hf_cner.evaluation.scores import comparable, score
 
 PEERS = {"BERT": "bert", "spaCy": "spacy_ner", "CRFsuite": "crfsuite"}
 FIELDS = ["assertion", "cue", "site"]  # the starter is timed with every field
-OURS = ("starter", "student", "quick", "paper", "best")
+RECIPES = ("student", "quick", "paper", "best", "large")
 ROUNDS = 4
 SECONDS_A_ROUND = 2.0  # slower systems are timed on as many of the first notes as fit
 CHART = Path(__file__).parents[1] / "docs" / "accuracy-against-speed.png"
@@ -45,7 +45,7 @@ def draw(rows: dict[str, dict]) -> None:
     figure, axes = plt.subplots(figsize=(7, 3.8), layout="constrained")
     for name, row in rows.items():
         if "f1" in row:
-            colour = "tab:red" if name in OURS else "tab:gray"
+            colour = "tab:red" if name not in PEERS else "tab:gray"
             axes.scatter(row["speed"], row["f1"], color=colour)
             placing = {"textcoords": "offset points", "ha": "right", "va": "center"}
             axes.annotate(name, (row["speed"], row["f1"]), (-7, 0), c=colour, **placing)
@@ -61,7 +61,7 @@ def main(data: str, runs: Path, peers: list[str]) -> None:
     texts, gold = [note.text for note in splits["test"]], [note.entities for note in splits["test"]]
     (runs / "peers").mkdir(exist_ok=True)
     systems = {"starter": hf_cner.pipeline(threads=1)}
-    systems |= {name: hf_cner.pipeline(runs / name, fields=FIELDS, threads=1) for name in OURS[1:]}
+    systems |= {name: hf_cner.pipeline(runs / name, fields=FIELDS, threads=1) for name in RECIPES}
     for name in peers:
         peer, path = import_module(f"peers.{PEERS[name]}"), runs / "peers" / name.lower()
         if not path.exists():
@@ -69,7 +69,11 @@ def main(data: str, runs: Path, peers: list[str]) -> None:
         systems[name] = peer.load(path)
     rows = {}
     for name, tag in systems.items():
-        rows[name] = {"f1": score(gold, comparable(gold, list(map(as_entities, tag(texts)))))["strict"]["f1"]}
+        if name in RECIPES:
+            scores = results.load(f"ccks2018_{name}")["test"]
+        else:
+            scores = score(gold, comparable(gold, list(map(as_entities, tag(texts)))))
+        rows[name] = {"f1": scores["strict"]["f1"]}
     stock = transformers.pipeline(
         "token-classification", str(runs / "student"), aggregation_strategy="simple", device="cpu"
     )
@@ -104,6 +108,6 @@ def main(data: str, runs: Path, peers: list[str]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True)
-    parser.add_argument("--runs", type=Path, default=Path("runs"))
+    parser.add_argument("--runs", type=Path, default=Path("runs/ccks2018"))
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     main(**vars(parser.parse_args()))

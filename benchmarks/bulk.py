@@ -1,6 +1,6 @@
 """Time `hf-cner tag` against the pipeline on a list, with one worker and with two, and watch its memory.
 
-    python benchmarks/bulk.py --data ccks2018/ --model runs/student
+    python benchmarks/bulk.py --data ccks2018/ --model runs/ccks2018/student
 
 The input repeats the training notes of `--data`. Each process has one thread. It needs an idle machine with two cores.
 `--notes 20000` makes it a matter of seconds, but start-up then weighs more.
