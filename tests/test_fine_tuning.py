@@ -104,6 +104,8 @@ def test_a_model_grows_when_a_fresh_member_does_better(model_dir, tiny_recipe, b
 def test_a_model_of_the_first_format_fine_tunes(tiny_recipe, tmp_path):
     source = Path(__file__).parent / "fixtures" / "format-1"
     notes = make_notes(30, seed=5, labels=["检查"])
-    result = hf_cner.train(notes, tmp_path / "model", recipe=tiny_recipe, from_model=source, refit=False)
+    longer = tmp_path / "longer.toml"  # the new type starts from nothing
+    longer.write_text(tiny_recipe.read_text().replace("min_steps = 80", "min_steps = 200"))
+    result = hf_cner.train(notes, tmp_path / "model", recipe=longer, from_model=source, refit=False)
     assert result["development"]["strict"]["f1"] > 90 and result["earlier_exposure"] == "possible"
     assert hf_cner.pipeline(tmp_path / "model").labels == ["检查", *hf_cner.pipeline(source).labels]

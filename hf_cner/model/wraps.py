@@ -208,7 +208,9 @@ def _is_running_text(
     for number in range(count - 1):
         line, following = lines[number], lines[number + 1]
         if width < 0 or not line.least[unit] <= width <= line.most[unit]:
-            items += line.most[unit] > 0 and line.width[_CHARACTERS] > _LONGEST_LABEL  # short, though unfinished
+            is_unfinished = line.most[unit] > 0 and line.width[_CHARACTERS] > _LONGEST_LABEL
+            # Some wrappers end a line early at a hyphen, as in a date.
+            items += is_unfinished and not kinds[line.text_end - 1] & _HYPHEN
             continue
         full += 1
         characters = line.width[_CHARACTERS]
