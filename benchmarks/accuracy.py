@@ -14,8 +14,8 @@ import results
 import hf_cner
 from hf_cner.backends.loading import load_model
 from hf_cner.data.corpus import read_splits
-from hf_cner.data.notes import Entity
 from hf_cner.evaluation.bootstrap import intervals
+from hf_cner.evaluation.evaluating import tag_notes
 from hf_cner.evaluation.scores import comparable, score
 from hf_cner.training.predicting import score_model
 
@@ -29,8 +29,7 @@ def measure(recipe: str, data: str, unlabelled: str | None, runs: Path) -> dict[
         print(f"{recipe} trained in {time.perf_counter() - started:.0f} s")
     notes = read_splits(data, ("test",))["test"]
     gold = [note.entities for note in notes]
-    tagged = hf_cner.pipeline(folder, fields=[])([note.text for note in notes])
-    predicted = comparable(gold, [[Entity(e["start"], e["end"], e["entity_group"]) for e in own] for own in tagged])
+    predicted = comparable(gold, tag_notes(folder, notes))
     measured = {
         "config": json.loads((folder / "config.json").read_bytes()),
         "record": json.loads((folder / "training.json").read_bytes()),

@@ -49,7 +49,7 @@ def evaluate(
         raise CnerError("the notes to score hold no labelled entity")
     if predictions is None:
         names = [model] if isinstance(model, str | os.PathLike) else model
-        predicted, records = _predict(names, notes), [read_record(model_folder(name)) for name in names]
+        predicted, records = tag_notes(names, notes), [read_record(model_folder(name)) for name in names]
     else:
         predicted, records = read_predictions(predictions, notes, encoding=encoding, skip_bad_rows=skip_bad_rows), []
 
@@ -76,7 +76,8 @@ def _check_report(report: Path, *inputs: object) -> None:
         raise CnerError(f"{report} already exists; give the report a new name, or one that ends in .html")
 
 
-def _predict(model: Any, notes: list[Note]) -> list[list[Entity]]:
+def tag_notes(model: Any, notes: list[Note]) -> list[list[Entity]]:
+    """The entities that users get from `model`, as the scorer takes them."""
     tagged = Tagger(model, fields=[])([note.text for note in notes])
     return [[Entity(each["start"], each["end"], each["entity_group"]) for each in findings] for findings in tagged]
 

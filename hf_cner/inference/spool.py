@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 from filelock import FileLock, Timeout
 
 from hf_cner.data.notes import Note
+from hf_cner.io.files import set_mode
 from hf_cner.io.writers.rows import encode_row
 from hf_cner.model.errors import CnerError
 
@@ -44,8 +45,7 @@ def spooling(output: Path, fingerprint: str) -> Iterator[Spool]:
         raise CnerError(f"another job is writing {output}") from None
     try:
         if folder.stat().st_mode & 0o077:
-            with suppress(OSError):  # some file systems have no modes
-                folder.chmod(0o700)
+            set_mode(folder, 0o700)
         if not rows.exists() and any(folder.glob("*.rows")):
             logger.warning("%s is from a job with another model, settings or release: starting from the top", folder)
         rows.touch(0o600)

@@ -94,3 +94,8 @@ def replacing(path: StrPath, private: bool = False) -> Iterator[Path]:
             temporary.replace(target)
     finally:
         shutil.rmtree(workspace, ignore_errors=True)
+
+
+def set_mode(path: Path, mode: int) -> None:
+    with suppress(OSError):  # some file systems have no modes
+        path.chmod(mode)

@@ -1,7 +1,6 @@
 """`python -m hf_cner.starter.build`: rebuild the starter model, its card and the sample data."""
 
 import argparse
-import json
 import logging
 import os
 from pathlib import Path
@@ -12,6 +11,7 @@ import hf_cner
 from hf_cner.hub.locating import STARTER
 from hf_cner.io.files import replacing
 from hf_cner.model.card import render_card
+from hf_cner.model.stored_format import CARD, RECORD, read_config, read_json
 from hf_cner.starter.generator import generate_notes
 from hf_cner.starter.samples import write_samples
 
@@ -43,17 +43,15 @@ def train_starter(folder: Path, count: int = NOTES) -> None:
 
 def write_starter_card(folder: Path, ccks: str | os.PathLike[str] | None) -> None:
     """With the CCKS-2018 corpus, the card gains the scores on its test notes."""
-    config = json.loads((folder / "config.json").read_bytes())
-    record = json.loads((folder / "training.json").read_bytes())
     card = render_card(
-        config,
-        record,
+        read_config(folder),
+        read_json(folder / RECORD),
         dataset="CCKS-2018",
         test_scores=hf_cner.evaluate(ccks, model=folder) if ccks else None,
         remarks=_REMARKS + (_TEST_REMARKS if ccks else ""),
         name="starter",
     )
-    with replacing(folder / "README.md") as temporary:
+    with replacing(folder / CARD) as temporary:
         temporary.write_text(card, encoding="utf-8")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hf_cner.io.files import replacing, reporting
+from hf_cner.io.files import replacing, reporting, set_mode
 from hf_cner.model.base import CnerModel
 from hf_cner.model.errors import CnerError
 from hf_cner.model.tokenization import CnerTokenizer
@@ -43,7 +43,7 @@ class Workspace:
                     f"{self._name}.partial exists and is not a training run: move it, or choose another --output"
                 )
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _set_mode(self.folder, 0o700)
+            set_mode(self.folder, 0o700)
             try:
                 lock.acquire()
             except Timeout:
@@ -90,7 +90,7 @@ class Workspace:
         replaced = self.folder / "replaced"
         with reporting(self._name):
             if self.output.exists():
-                _set_mode(finished, self.output.stat().st_mode)  # a private folder stays private
+                set_mode(finished, self.output.stat().st_mode)  # a private folder stays private
                 self.output.rename(replaced)
             # Files that the user put beside the old model stay with the new one.
             for path in replaced.glob("*"):
@@ -114,11 +114,6 @@ class Workspace:
                     shutil.rmtree(path)
                 elif path.name != _LOCK:
                     path.unlink()
-
-
-def _set_mode(folder: Path, mode: int) -> None:
-    with suppress(OSError):  # some file systems have no modes
-        folder.chmod(mode)
 
 
 @contextmanager
