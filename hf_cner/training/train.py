@@ -47,7 +47,7 @@ def train(
 
     >>> record = hf_cner.train("examples/new_hospital.jsonl", "runs/ours", from_model="starter")  # doctest: +SKIP
     >>> record["development_notes"], round(record["development"]["strict"]["f1"])  # doctest: +SKIP
-    (6, 99)
+    (6, 100)
     """
     if from_model is None and (drop_labels or rename_labels or own_labels_only):
         raise CnerError("only a model given with --from has types to drop or rename")
